@@ -1,0 +1,1 @@
+"""Processes: running commands and sweeps, and getting the stacks and symbols that logs lack."""

@@ -1,0 +1,1 @@
+"""Findings to a report: merging, roles, the outcome, diagnoses and fingerprints."""

@@ -1,0 +1,124 @@
+"""Reads inputs and answers each with a report."""
+
+import io
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import BinaryIO
+
+from msgspec import Struct
+
+from firstfault.causes.assemble import assemble
+from firstfault.causes.diagnose import clue_readers
+from firstfault.causes.rules.load import load_rules
+from firstfault.errors import BinaryInputError, FirstfaultError, InputError
+from firstfault.logs.sources import Source, list_files, open_sources, sources_in
+from firstfault.model import Report
+from firstfault.readers import registry
+from firstfault.readers.dispatch import Dispatcher, Reading
+
+PathLike = str | os.PathLike[str]
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    """All that changes an answer. It is small, so it travels to other processes."""
+
+    rules: tuple[str, ...] = ()
+    baseline: str | None = None
+    symbolize: bool = False
+    binaries: tuple[str, ...] = ()
+    source: str | None = None
+
+
+class Analyzer:
+    """Holds the compiled triggers and rules for one set of settings. Get it from `analyzer_for`."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.rules = load_rules(settings.rules)
+        plug_ins, self._warnings = registry.plug_ins()
+        ours = [reader for family in registry.built_in().values() for reader in family]
+        self._dispatcher = Dispatcher([*plug_ins, *ours, *clue_readers(self.rules)])
+
+    def read(self, sources: Iterable[Source | InputError]) -> Iterator[Reading | InputError]:
+        for source in sources:
+            if isinstance(source, InputError):
+                yield source
+                continue
+            try:
+                yield self._dispatcher.read(source)
+            except InputError as error:
+                yield error if source.inside else InputError(error.name, error.reason)
+
+    def report(self, name: str, readings: Sequence[Reading]) -> Report:
+        """Judge files as one run."""
+        report = assemble(name, readings, self.rules)
+        report.warnings += self._warnings
+        return report
+
+    def read_file(self, path: str, *, named: bool = True) -> Iterator[Reading | InputError]:
+        """Each log in a file. A `BinaryInputError` is only a note: the user did not name that file."""
+        sources = open_sources(path)
+        if not named:
+            sources = (s._replace(inside=True) if isinstance(s, Source) else s for s in sources)
+        return self.read(sources)
+
+    def each_log(self, path: str, *, named: bool = True) -> list[Report | InputError]:
+        """A report for each log in a file: one, unless it is an archive."""
+        return [
+            self.report(found.name, [found]) if isinstance(found, Reading) else found
+            for found in self.read_file(path, named=named)
+        ]
+
+    def one_run(self, paths: Sequence[str], name: str | None = None) -> list[Report | InputError]:
+        """The errors met in files, folders and archives, then one report for all their logs."""
+        found: list[Reading | InputError] = []
+        for path in paths:
+            for file in list_files(path):
+                found += self.read_file(file, named=file == path) if isinstance(file, str) else [file]
+        return self.as_one_run(found, name or (paths[0] if len(paths) == 1 and len(found) > 1 else None))
+
+    def as_one_run(
+        self, found: Sequence[Reading | InputError], name: str | None
+    ) -> list[Report | InputError]:
+        readings = [item for item in found if isinstance(item, Reading)]
+        answers: list[Report | InputError] = [item for item in found if isinstance(item, InputError)]
+        if readings:
+            answers.append(self.report(name or readings[0].name, readings))
+        return answers
+
+
+@cache
+def analyzer_for(settings: Settings) -> Analyzer:
+    return Analyzer(settings)
+
+
+def analyze(
+    log: PathLike | bytes | BinaryIO | Sequence[PathLike],
+    *,
+    name: str | None = None,
+    rules: Iterable[PathLike] = (),
+    baseline: PathLike | None = None,
+) -> Report:
+    """Say what broke first in one run, where and why.
+
+    `log` is a path, the log's bytes, or a binary file. Several paths, a folder or an archive are
+    read as the files of one run. `rules` are rule files, and `baseline` is the log of a passing run.
+    Raises `FirstfaultError` if a log or a rule file cannot be read.
+    """
+    settings = Settings(
+        rules=tuple(map(os.fspath, rules)), baseline=os.fspath(baseline) if baseline else None
+    )
+    analyzer = analyzer_for(settings)
+    if isinstance(log, str | os.PathLike):
+        answers = analyzer.one_run([os.fspath(log)], name)
+    elif isinstance(log, bytes) or not isinstance(log, Sequence):
+        file = io.BytesIO(log) if isinstance(log, bytes) else log
+        answers = analyzer.as_one_run(list(analyzer.read(sources_in(file, name or "-"))), name)
+    else:
+        answers = analyzer.one_run([os.fspath(path) for path in log], name)
+    errors = [answer for answer in answers if isinstance(answer, InputError)]
+    fatal = [error for error in errors if not isinstance(error, BinaryInputError)]
+    if fatal or not answers or not isinstance(report := answers[-1], Report):
+        raise (fatal or errors or [FirstfaultError("no log was given")])[0]
+    report.warnings += (f"skipped {error}" for error in errors)
+    return report

@@ -1,0 +1,64 @@
+"""The command line. Each command is the `command` of one thin module, imported when it is used."""
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from firstfault.errors import FirstfaultError
+from firstfault.version import __version__
+
+_COMMANDS = ("show", "group", "diff", "run", "sweep", "rules", "schema")
+_OWN_OPTIONS = ("-h", "--help", "--version")
+
+
+class _Commands(click.Group):
+    """`firstfault LOG` is short for `firstfault show LOG`."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if args and args[0] not in (*_COMMANDS, *_OWN_OPTIONS):
+            args = ["show", *args]
+        return super().parse_args(ctx, args)
+
+
+@click.group(
+    cls=_Commands,
+    subcommand_metavar="LOG... | COMMAND [ARGS]...",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="firstfault")
+def commands() -> None:
+    """Read the log of a failed run, and say what broke first, where and why.
+
+    `firstfault LOG...` is short for `firstfault show LOG...`.
+    """
+
+
+def main() -> None:
+    try:
+        status = commands.main(prog_name="firstfault", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        status = 2
+    except FirstfaultError as error:
+        from firstfault.cli.common import complain
+
+        complain(str(error))
+        status = 2
+    except (click.Abort, KeyboardInterrupt):
+        status = 130
+    try:
+        sys.stdout.flush()
+    except (OSError, AttributeError):  # a closed pipe, which Python would complain about again at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    sys.exit(status or 0)

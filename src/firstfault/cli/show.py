@@ -1,0 +1,48 @@
+"""`firstfault show`"""
+
+import click
+
+from firstfault.causes.analysis import Settings, analyzer_for
+from firstfault.cli.common import (
+    Answers,
+    allow_known_option,
+    analysis_options,
+    output_options,
+    parallel_options,
+    progress_bar,
+)
+from firstfault.cli.output import Output
+from firstfault.runs.collect import collect
+
+
+@click.command("show", short_help="Explain each log.")
+@click.argument("logs", metavar="LOG...", nargs=-1, required=True, type=click.Path(readable=False))
+@output_options
+@click.option("--one-run", is_flag=True, help="Read all the files as one run, such as a file per rank.")
+@allow_known_option
+@analysis_options
+@parallel_options
+def command(
+    logs: tuple[str, ...],
+    output: Output,
+    one_run: bool,
+    allow_known: bool,
+    settings: Settings,
+    jobs: int | None,
+    scheduler: str | None,
+) -> int:
+    """Say what broke first in each LOG, where and why.
+
+    A LOG is a file, a folder, an archive, or - for standard input.
+
+    Exit status: 0 if none failed, 1 if some failed, 2 if an input could not be read.
+    """
+    output.check([*logs, *settings.rules, settings.baseline])
+    if one_run:
+        answers = Answers(analyzer_for(settings).one_run(logs))
+    else:
+        with progress_bar("Reading") as progress:
+            answers = Answers(collect(logs, settings, jobs=jobs, scheduler=scheduler, progress=progress))
+    if answers.reports:
+        output.write(answers.reports)
+    return answers.exit_status(allow_known)

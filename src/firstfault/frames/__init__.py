@@ -1,0 +1,1 @@
+"""What frames mean: their names, their roles, folding and the culprit."""

@@ -1,0 +1,26 @@
+"""Every limit on what is read and kept. `docs/limits.md` states them for users."""
+
+KIB = 1024
+MIB = 1024 * KIB
+GIB = 1024 * MIB
+
+LINE_BYTES = 256 * KIB  # a longer line keeps its start and its end
+HEAD_BYTES = 64 * KIB  # the sample from which encoding and wrapping are learnt
+TAIL_BYTES = 256 * KIB  # read in full even after a flood
+LOOK_BACK_BYTES = 512 * KIB
+LOOK_AHEAD_BYTES = 256 * MIB
+REPORT_LINES = 25_000  # that one reader may pull for one report
+FOREIGN_LINES = 2_000  # of other processes, between two lines of one report
+
+FRAMES = 5_000  # in one stack
+STACKS = 256  # in one failure
+MESSAGE_CHARACTERS = 8_000
+NAME_CHARACTERS = 4_000
+FINDINGS_PER_READER = 3_000
+FAILURES = 1_000  # listed in one report
+REPEATS = 100  # listed for one root
+
+ARCHIVE_DEPTH = 4
+ARCHIVE_MEMBERS = 100_000
+UNPACKED_FLOOR_BYTES = 1 * GIB  # any input may unpack to this much ...
+UNPACKED_RATIO = 250  # ... or to this many times its own size

@@ -1,0 +1,1 @@
+"""Bytes to lines: sources and archives, decoding, the trigger scan and unwrapping."""

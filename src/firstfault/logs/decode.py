@@ -1,0 +1,196 @@
+"""Turns a byte stream into chunks of whole UTF-8 lines, free of colour codes.
+
+All of it works on a chunk at a time in native code. What differs between logs is decided once,
+from the head, so that the result does not depend on where a chunk ends.
+"""
+
+import codecs
+import re
+from collections.abc import Callable, Iterator
+
+from firstfault import limits
+from firstfault.errors import BinaryInputError
+from firstfault.logs.streams import ByteStream
+
+CHUNK_BYTES = 1 * limits.MIB
+
+# Starts a line that shares its number with the one before, because the file holds both in one.
+CONTINUED = b"\x1f"
+
+_ESCAPE = re.compile(
+    rb"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[()][0-9A-B]|[=>78DEHMc])"
+)
+# Colour codes after a pager, a browser, a logger or the clipboard has spelt out or dropped the escape.
+_SPELT_ESCAPES = (b"^[", "␛".encode(), "\ufffd".encode(), b"#033", b"#x1B", b"ESC", b"?", b"")
+_COLOUR = rb"\[(?:(?:\d{1,3};){0,8}\d{1,3}m|m\b|[02]?K\b)"
+_ENTITIES = (
+    (b"&lt;", b"<"),
+    (b"&gt;", b">"),
+    (b"&quot;", b'"'),
+    (b"&#34;", b'"'),
+    (b"&#39;", b"'"),
+    (b"&#039;", b"'"),
+    (b"&#x27;", b"'"),
+    (b"&apos;", b"'"),
+    (b"&nbsp;", b" "),
+    (b"&amp;", b"&"),
+)
+_CONTROL = bytes(set(range(32)) - set(b"\a\b\t\n\v\f\r\x0e\x0f\x1b"))
+
+Filter = Callable[[bytes], bytes]
+
+
+class Decoder:
+    """The text of one log, as chunks that each end with a line feed."""
+
+    def __init__(self, name: str, stream: ByteStream) -> None:
+        self._stream = stream
+        self._long_lines = 0
+        sample = stream.peek(limits.HEAD_BYTES)
+        encoding = _wide_encoding(sample)
+        self._wide = codecs.getincrementaldecoder(encoding)("replace") if encoding else None
+        if encoding:
+            sample = sample.decode(encoding, "replace").encode()
+        if _is_binary(sample):
+            raise BinaryInputError(name, "not a text log (it holds binary data)")
+        sample = sample.removeprefix(codecs.BOM_UTF8)
+        if len(sample) > limits.HEAD_BYTES // 4:
+            sample = sample[: sample.rfind(b"\n") + 1] or sample
+        self._filters: list[Filter] = []
+        self.has_continued_lines = False
+        for choose in (_json_lines, _lone_returns, _escapes, _spelt_escapes, _entities, _markdown, _spaces):
+            if chosen := choose(sample):
+                self._filters.append(chosen)
+                self.has_continued_lines |= choose in (_json_lines, _lone_returns)
+                sample = chosen(sample)
+        self.head = sample
+
+    @property
+    def warnings(self) -> list[str]:
+        found = list(self._stream.warnings)
+        if self._long_lines:
+            lines = "1 line was" if self._long_lines == 1 else f"{self._long_lines:,} lines were"
+            found.append(f"{lines} longer than {limits.LINE_BYTES // limits.KIB} KiB; the middle was cut out")
+        return found
+
+    def chunks(self) -> Iterator[bytes]:
+        first = True
+        for chunk in self._whole_lines():
+            if first:
+                chunk, first = chunk.removeprefix(codecs.BOM_UTF8), False
+            for apply in self._filters:
+                chunk = apply(chunk)
+            yield self._shorten_long_lines(chunk)
+
+    def _whole_lines(self) -> Iterator[bytes]:
+        half = limits.LINE_BYTES // 2
+        unfinished = b""
+        while data := self._stream.read(CHUNK_BYTES):
+            if self._wide:
+                data = self._wide.decode(data).encode()
+            if end := data.rfind(b"\n") + 1:
+                yield b"".join((unfinished, memoryview(data)[:end]))
+                unfinished = data[end:]
+            else:
+                unfinished += data
+                if len(unfinished) > 64 * half:  # still over the limit, so it is cut and counted later
+                    unfinished = unfinished[: 16 * half] + unfinished[-16 * half :]
+        if unfinished:
+            yield unfinished + b"\n"
+
+    def _shorten_long_lines(self, chunk: bytes) -> bytes:
+        """Keep both ends: a report is often glued to the end of a huge progress bar."""
+        half = limits.LINE_BYTES // 2
+        parts: list[bytes] = []
+        start = kept = 0
+        while len(chunk) - start > limits.LINE_BYTES:
+            feed = chunk.rfind(b"\n", start, start + limits.LINE_BYTES + 1)
+            if feed < 0:
+                feed = chunk.index(b"\n", start)
+                parts += (chunk[kept : start + half], " … ".encode())
+                kept = feed - half
+                self._long_lines += 1
+            start = feed + 1
+        return b"".join((*parts, chunk[kept:])) if parts else chunk
+
+
+def _wide_encoding(sample: bytes) -> str | None:
+    if sample.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    start = sample[:2048]
+    even, odd = start[0::2].count(0), start[1::2].count(0)
+    if max(even, odd) > len(start) * 0.3 and min(even, odd) <= len(start) * 0.02:
+        return "utf-16-le" if odd > even else "utf-16-be"
+    return None
+
+
+def _is_binary(sample: bytes) -> bool:
+    # A crashed machine or a shared file system leaves runs of NUL in a log that is otherwise text.
+    start = sample[:8192]
+    if b"\0" in start:
+        start = re.sub(rb"\0{32,}", b"", sample)[:8192]
+        if not start and len(sample) < limits.HEAD_BYTES:
+            return True
+    control = len(start) - len(start.translate(None, _CONTROL))
+    return control > max(3, len(start) * 0.05) or start.startswith((b"\x7fELF", b"\x89PNG", b"%PDF-"))
+
+
+def _json_lines(sample: bytes) -> Filter | None:
+    if b'{"' not in sample[:4096]:
+        return None
+    from firstfault.logs import jsonlines
+
+    return (lambda chunk: jsonlines.to_text(chunk, CONTINUED)) if jsonlines.is_json_log(sample) else None
+
+
+def _lone_returns(sample: bytes) -> Filter | None:
+    """Carriage returns as line ends, rather than as the redrawing of a progress bar."""
+    if sample.count(b"\n", 0, -1) or sample.count(b"\r") < 2 or b"%" in sample[:400]:
+        return None
+    return lambda chunk: chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n" + CONTINUED)
+
+
+def _escapes(sample: bytes) -> Filter:
+    return lambda chunk: _ESCAPE.sub(b"", chunk) if b"\x1b" in chunk else chunk
+
+
+def _spelt_escapes(sample: bytes) -> Filter | None:
+    resets = [reset for reset in (b"[0m", b"[39m", b"[00m", b"[m") if reset in sample]
+    for spelling in _SPELT_ESCAPES if resets else ():
+        if any(spelling + reset in sample for reset in resets if spelling or reset != b"[m"):
+            colour = re.compile(re.escape(spelling) + _COLOUR)
+            return lambda chunk: colour.sub(b"", chunk)  # noqa: B023 - the loop ends here
+    return None
+
+
+def _entities(sample: bytes) -> Filter | None:
+    """Text that was copied from HTML has entities, and lacks the characters they stand for."""
+    if b"&" not in sample or not any(entity in sample for entity, _ in _ENTITIES):
+        return None
+    if b"<" in re.sub(rb"</?(?:pre|code|details|summary|br|p)\b[^<>\n]{0,80}>", b"", sample):
+        return None
+
+    def unescape(chunk: bytes) -> bytes:
+        for entity, character in _ENTITIES:
+            chunk = chunk.replace(entity, character)
+        return chunk
+
+    return unescape
+
+
+def _markdown(sample: bytes) -> Filter | None:
+    """Issue trackers put a backslash before whatever Markdown would read as markup."""
+    if b"\\" not in sample or not (escapes := re.findall(rb"\\[#*`_]", sample)):
+        return None
+    others = len(re.findall(rb"\\[A-Za-z0-9]", sample))  # Windows paths and escaped strings
+    if len(escapes) <= others:
+        return None
+    return lambda chunk: re.sub(rb"\\([#*`_<>\[\]|~])", rb"\1", chunk)
+
+
+def _spaces(sample: bytes) -> Filter | None:
+    """Browsers and chat programs turn indentation into no-break spaces."""
+    space = "\N{NO-BREAK SPACE}".encode()
+    return (lambda chunk: chunk.replace(space, b" ")) if space in sample else None

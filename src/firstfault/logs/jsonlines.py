@@ -1,0 +1,64 @@
+"""Logs with one JSON object a line: Docker, Kubernetes, journald, `go test -json`, structured loggers."""
+
+from typing import Any
+
+import msgspec
+
+_TEXT_KEYS = ("log", "Output", "MESSAGE", "message", "msg", "textPayload", "event", "line")
+_TRACE_KEYS = ("exc_info", "exception", "stack_trace", "stacktrace", "traceback", "stack")
+_TIME_KEYS = ("time", "Time", "timestamp", "@timestamp", "ts", "asctime")
+_PROCESS_KEYS = ("Package", "ImportPath", "pod_name", "pod", "container_name", "container", "rank")
+_LEVEL_KEYS = ("level", "levelname", "severity")
+_SERIOUS_LEVELS = ("ERROR", "FATAL", "CRITICAL")
+
+_decode = msgspec.json.Decoder(dict[str, Any]).decode
+
+
+def _record(line: bytes) -> dict[str, Any] | None:
+    try:
+        return _decode(line) if line.startswith(b"{") else None
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return None
+
+
+def _first(record: dict[str, Any], keys: tuple[str, ...]) -> str | None:
+    for key in keys:
+        if isinstance(value := record.get(key), str):
+            return value
+    return None
+
+
+def is_json_log(sample: bytes) -> bool:
+    """Whether most lines are records that carry a log's text, rather than, say, metrics."""
+    lines = [line for line in sample.split(b"\n", 60)[:60] if line.strip()]
+    records = [record for line in lines if (record := _record(line)) is not None]
+    with_text = sum(_first(record, _TEXT_KEYS) is not None for record in records)
+    return 2 * len(records) > len(lines) and 4 * with_text >= len(records)
+
+
+def to_text(chunk: bytes, continued: bytes) -> bytes:
+    """Each record as `time [process] text`, which the unwrapper knows. Other lines stay as they are."""
+    return b"\n".join([_line(line, continued) for line in chunk.split(b"\n")])
+
+
+def _line(line: bytes, continued: bytes) -> bytes:
+    if (record := _record(line)) is None:
+        return line
+    text = _first(record, _TEXT_KEYS)
+    if text is None:
+        text = ""
+        if "Action" not in record:  # Go's bookkeeping records have nothing to say
+            return line
+    text = text.removesuffix("\n")
+    if (level := (_first(record, _LEVEL_KEYS) or "").upper()) in _SERIOUS_LEVELS and "\n" not in text:
+        text = f"{level}: {text}"
+    if trace := _first(record, _TRACE_KEYS):
+        text += "\n" + trace.removesuffix("\n")
+    prefix = ""
+    if (time := _first(record, _TIME_KEYS)) and time[4:5] == "-" and len(time) >= 19:
+        prefix = time + " "
+    pod = record.get("kubernetes")
+    if process := _first(pod if isinstance(pod, dict) else record, _PROCESS_KEYS):
+        prefix += f"[process/{process.split(' ')[0]}] "
+    start = prefix.replace("\n", " ").encode()
+    return start + text.encode().replace(b"\n", b"\n" + continued + start)

@@ -1,0 +1,206 @@
+"""Learns prefixes that nobody listed, from the log's own lines."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+from firstfault.logs.prefixes import KNOWN, LABEL
+
+MAX_PREFIX = 200
+
+_TOKEN = re.compile(r"\w[\w.\-/]{0,120}| {1,80}|.")
+_NAME = r"\w[\w.\-/]{0,120}"
+_NUMBER = r"\d[\d.\-/]{0,40}"
+_LEVELS = frozenset("TRACE DEBUG INFO NOTICE WARN WARNING ERROR FATAL CRITICAL".split())
+_NOT_A_PROCESS = re.compile(r"\.[a-z]{1,3}$|^\d+[-/.]|^\d{8}")  # a source file, a date or a duration
+_PLACE = re.compile(r"\s{0,40}[^\s:\[]{1,200}\.[A-Za-z+]\w{0,5}[:(]\d")
+_OPENING, _CLOSING = "[(<{", "])>}"
+_STRONG_ENDS = "])>}|»│›\t"
+
+# What tools put before their own lines. The readers need it, even when every line has it.
+_OWN_TEXT = re.compile(
+    r"""\s{0,40}(?:
+        \#\d | \#\s | @\s | at\s | File\s" | frame\s\#? | ==\d{1,9}== | --\d{1,9}-- | [│┃╭╰] | E\s\s
+      | \[\d{1,7}\]PETSC | \[[\w.-]{1,80}:\s{0,3}\d{1,9}\s?[\]:] | \[\s{0,3}\d{1,3}%\] | \[\d{1,6}/\d{1,6}\]
+      | \[(?:INFO|ERROR|WARNING)\] | \[[\s=A-Z-]{10}\] | npm\s | make(?:\[\d{1,3}\])?: | Exception\s
+      | \[?[IWEF]\d{4,8}\s | [IWEF]\s\S{1,200}:\d | (?:ERROR|FAIL|FAILED|Error|error|WARNING|warning|E|W)\b:?\s
+      | (?:srun|slurm\w{0,8}|forrtl|bash|sh|ld|collect2|kernel)[\w.\[\]-]{0,60}: | \S{0,200}/(?:ld|bash|sh)[.\w]{0,8}:
+      | (?:[A-Za-z]:)?[^\s:\[]{1,200}\.[A-Za-z+]\w{0,5}(?::\d|\(\d|:\s(?:line|In)\s|::|:\()
+    )""",
+    re.VERBOSE | re.ASCII,
+)
+
+
+class Layer:
+    """A prefix that nearly every line of a log has."""
+
+    def __init__(self, source: str) -> None:
+        self.pattern = re.compile(source)
+
+    def strip(self, text: str, tags: list[str]) -> str:
+        if not (found := self.pattern.match(text)):
+            return text
+        if found.lastindex:
+            tag = " ".join(found.groups())
+            tags.append(tag if not tag.isdecimal() else f"rank {int(tag)}" if len(tag) < 4 else f"pid {tag}")
+        return text[found.end() :]
+
+
+def learn_layer(lines: Sequence[str], starts: Sequence[str]) -> Layer | None:
+    """The prefix that `lines` share. `starts` are those among them that may start a report."""
+    lines = [line for line in lines if line]
+    if len(lines) < 2:
+        return None
+    layer = _line_numbers(lines) or _shared_prefix(lines)
+    if layer is None:
+        return None
+    # A stack's frames are alike too, but the line that starts a report is not one of them.
+    if 2 * sum(not layer.pattern.match(line) for line in starts) > len(starts):
+        return None
+    return layer
+
+
+def _line_numbers(lines: Sequence[str]) -> Layer | None:
+    """As `cat -n`, `grep -n`, `less -N` and editors show them."""
+    numbered = re.compile(r" {0,8}(\d{1,9})(\t|: ?|-| ?[|│] ?|\. | {1,2}|$)")
+    found = [match for line in lines if (match := numbered.match(line))]
+    if len(found) < 0.9 * len(lines):
+        return None
+    numbers = [int(match[1]) for match in found]
+    steps = [after - before for before, after in pairwise(numbers)]
+    if min(steps, default=0) < 1 or 2 * sum(step <= 2 for step in steps) < len(steps):
+        return None
+    separator = min((match[2] for match in found if match.end() < len(match.string)), key=len, default="")
+    return Layer(rf" {{0,8}}\d{{1,9}}(?:{re.escape(separator)}|{re.escape(separator.rstrip())}$|$)")
+
+
+def _shared_prefix(lines: Sequence[str]) -> Layer | None:
+    enough = max(2.0, 0.9 * len(lines))
+    # Most logs have no such prefix, which their first characters already show.
+    kinds = Counter("w" if (first := line.lstrip()[:1]).isalnum() else first for line in lines)
+    if kinds.most_common(1)[0][1] < enough or _is_listed(lines):
+        return None
+    rows = [(line, len(line) - len(line.lstrip(" "))) for line in lines]
+    columns: list[list[str]] = []
+    best = depth = 0
+    while len(columns) < 40:
+        column, rows = _next_column(rows)
+        if len(rows) < enough or rows[0][1] > MAX_PREFIX:
+            break
+        columns.append(column)
+        depth += (column[0] in _OPENING) - (column[0] in _CLOSING and depth > 0)
+        if depth == 0 and _can_end(columns, rows):
+            best = len(columns)
+            if _is_listed([line[position:].removeprefix(" ") for line, position in rows]):
+                break
+    return Layer(_source(columns[:best])) if best else None
+
+
+def _is_listed(lines: Sequence[str]) -> bool:
+    """Whether most lines start with something that has a meaning of its own."""
+    listed = sum(bool(KNOWN.match(line) or LABEL.match(line) or _OWN_TEXT.match(line)) for line in lines)
+    return 2 * listed > len(lines)
+
+
+def _next_column(rows: list[tuple[str, int]]) -> tuple[list[str], list[tuple[str, int]]]:
+    """The next token of each line that agrees with the majority. Padding before it is skipped."""
+    by_kind: dict[str, list[tuple[str, str, int]]] = {}
+    for line, position in rows:
+        token = _TOKEN.match(line, position)
+        if token and token[0][0] == " ":
+            token = _TOKEN.match(line, token.end())
+        if token:
+            kind = "w" if _is_word(token[0]) else token[0]
+            by_kind.setdefault(kind, []).append((token[0], line, token.end()))
+    agreed = max(by_kind.values(), key=len, default=[])
+    return [token for token, _, _ in agreed], [(line, end) for _, line, end in agreed]
+
+
+def _is_word(token: str) -> bool:
+    return token[0].isalnum() or token[0] == "_"
+
+
+def _can_end(columns: list[list[str]], rows: list[tuple[str, int]]) -> bool:
+    """A prefix ends with punctuation. The more its words vary, the plainer that end has to be."""
+    last = columns[-1][0]
+    if _is_word(last) or last in _OPENING or last in "\"'`,.=/\\@_":
+        return False
+    spaced = sum(line[end : end + 1] in ("", " ") for line, end in rows) >= 0.9 * len(rows)
+    if not spaced and last not in _STRONG_ENDS and columns[-2:-1] and columns[-2][0] not in _CLOSING:
+        return False
+    if len(columns) == 1:
+        return spaced and last in ">|│$"
+    wordings = [{re.sub(r"\d+", "", token) for token in column} - _LEVELS for column in columns]
+    varied = [len(wording) for wording in wordings if len(wording) > 1]
+    if not varied:
+        return True
+    return last in _STRONG_ENDS and len(varied) <= 2 and 3 * max(varied) <= len(rows)
+
+
+def _source(columns: list[list[str]]) -> str:
+    parts = []
+    for index, column in enumerate(columns):
+        if not _is_word(column[0]):
+            part = re.escape(column[0])
+        elif all(token[0].isdigit() for token in column):
+            part = _NUMBER if all(re.fullmatch(_NUMBER, token) for token in column) else _NAME
+        elif len(wordings := {_masked(token) for token in column}) == 1 and column[0] not in _LEVELS:
+            part = wordings.pop()
+        else:
+            part = _NAME
+        if _is_word(column[0]):
+            part += r"(?![\w.\-/])"  # one way to match, so no backtracking
+        parts.append(f"({part})" if _names_a_process(columns, index) else part)
+    return " {0,80}+" + " {0,80}+".join(parts) + " ?"
+
+
+def _masked(text: str) -> str:
+    return re.sub(r"\d+", r"\\d{1,20}+", re.escape(text))
+
+
+def _names_a_process(columns: list[list[str]], index: int) -> bool:
+    """Processes take turns; a clock or a counter never comes back to an earlier value."""
+    column = columns[index]
+    values = set(column)
+    if not _is_word(column[0]) or values & _LEVELS or _NOT_A_PROCESS.search(column[0]):
+        return False
+    for step in (-1, 1):  # part of a clock, or the line of a logger's call
+        if 0 <= index + 2 * step < len(columns) and columns[index + step][0] in ":,":
+            other = columns[index + 2 * step][0]
+            if column[0][0].isdigit() and (other[0].isdigit() or "." in other):
+                return False
+    if len(values) == 1:  # the others may speak later
+        return column[0][-1].isdigit()
+    turns = sum(before != after for before, after in pairwise(column))
+    return turns >= len(values) and len(values) <= 0.6 * len(column)
+
+
+def learn_lead(lead: str, following: Sequence[str]) -> re.Pattern[str] | None:
+    """The part of the text before a report's first words that the lines after it repeat.
+
+    The rest of that text is something else, such as a progress bar that lacked its line feed.
+    """
+    following = [line for line in following if line]
+    if not following or _PLACE.match(lead):
+        return None
+    shapes = [_shape(line[:MAX_PREFIX]) for line in following]
+    ends = [token.end() for token in _TOKEN.finditer(lead[:MAX_PREFIX]) if token[0].strip()]
+    for end in reversed(ends):
+        prefix = lead[:end]
+        if _is_word(prefix[-1]) and lead[end:].strip():
+            continue
+        shape = _shape(prefix)
+        sharing = [other.startswith(shape) for other in shapes]
+        if sharing[0] or sum(sharing) >= 2:
+            if prefix[-1] in _OPENING or sum(map(prefix.count, "[(")) > sum(map(prefix.count, "])")):
+                continue
+            space = " ?" if lead[end : end + 1] == " " else "\t?"
+            return re.compile(
+                re.sub(r"(?:\\ )+", " {1,80}+", _masked(prefix.lstrip())).join((" {0,80}+", space))
+            )
+    return None
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"\d+", "0", " ".join(text.split()))

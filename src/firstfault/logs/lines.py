@@ -1,0 +1,91 @@
+"""Unwraps one line: decoding, carriage returns, prefixes."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from firstfault.logs import prefixes
+from firstfault.logs.learn import Layer, learn_layer
+
+_SAMPLE_LINES = 48
+_MAX_LAYERS = 3
+
+
+class Line(Struct, gc=False):
+    """A line as readers see it: no prefix, no colour and no white space at its end."""
+
+    number: int
+    text: str
+    tags: tuple[str, ...] = ()  # the process that printed it, from the outermost prefix inwards
+    time: str | None = None
+
+    @property
+    def process(self) -> str | None:
+        for tag in reversed(self.tags):
+            if tag.startswith("rank "):
+                return tag
+        return self.tags[-1] if self.tags else None
+
+    @property
+    def indent(self) -> int:
+        return len(self.text) - len(self.text.lstrip())
+
+
+def decode(raw: bytes) -> str:
+    try:
+        text = raw.decode()
+    except UnicodeDecodeError:
+        text = raw.decode(errors="replace")
+        if text.replace("\ufffd", "").isascii():  # no sign of UTF-8, so one byte is one character
+            text = raw.decode("cp1252", errors="replace")
+    return text.replace("\0", "") if "\0" in text else text
+
+
+class Unwrapper:
+    """Strips the known prefixes, and those that this log's head shows on nearly every line."""
+
+    def __init__(self, head: bytes, has_trigger: Callable[[bytes], object]) -> None:
+        self._layers: list[Layer] = []
+        raw = head.split(b"\n", 400)[:400]
+        # Some pastes put an empty line after every line.
+        self.double_spaced = len(raw) > 8 and not any(map(bytes.strip, raw[1::2]))
+        if len(raw) > _SAMPLE_LINES:  # runs of neighbours, since line numbers and turns show only there
+            run = _SAMPLE_LINES // 3
+            middle = (len(raw) - run) // 2
+            raw = raw[:run] + raw[middle : middle + run] + raw[-run:]
+        raw = [line.lstrip(b"\x1f")[:400].rstrip().split(b"\r")[0] for line in raw]
+        raw = [line for line in raw if line and not line.startswith((b"```", b"~~~"))]
+        while len(self._layers) < _MAX_LAYERS:
+            texts = [self.unwrap(line, 0).text for line in raw]
+            if not learn_layer(texts, ()):
+                break
+            starts = [text for text in texts if has_trigger(text.encode())]
+            if not (layer := learn_layer(texts, starts)):
+                break
+            self._layers.append(layer)
+
+    def unwrap(self, raw: bytes, number: int, trigger: str | None = None) -> Line:
+        """Of a line that carriage returns redrew, keep the last state, or the one with `trigger`."""
+        text = decode(raw).rstrip()
+        tags: list[str] = []
+        if "\r" not in text:
+            text, time = self._strip(text, tags)
+            return Line(number, text, tuple(tags), time)
+        first, _, rest = text.partition("\r")
+        end = -1 if trigger is None else text.find("\r", max(text.rfind(trigger), 0))
+        first, time = self._strip(first, tags)
+        if end == len(text) - len(rest) - 1:
+            return Line(number, first.rstrip(), tuple(tags), time)
+        own_tags: list[str] = []
+        text, own_time = self._strip((text if end < 0 else text[:end]).rpartition("\r")[2], own_tags)
+        tags += (tag for tag in own_tags if tag not in tags)
+        return Line(number, text.rstrip(), tuple(tags), own_time or time)
+
+    def _strip(self, text: str, tags: list[str]) -> tuple[str, str | None]:
+        time = None
+        if prefixes.KNOWN.match(text):
+            text, time = prefixes.strip_known(text, tags)
+        for layer in self._layers:
+            text, inner_time = prefixes.strip_known(layer.strip(text, tags), tags)
+            time = time or inner_time
+        return text, time

@@ -1,0 +1,127 @@
+"""Finds the logs in a file, a folder, an archive or standard input. Nothing is unpacked to disk."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from typing import BinaryIO, NamedTuple
+
+from firstfault import limits
+from firstfault.errors import InputError
+from firstfault.logs.streams import ByteStream, decompressed
+
+STANDARD_INPUT = "-"
+_VERSION_CONTROL = {".git", ".hg", ".svn"}
+
+
+class Source(NamedTuple):
+    """One log. Its stream is valid until the next source is asked for."""
+
+    name: str
+    stream: ByteStream
+    inside: bool  # an archive's member, which the user did not name
+
+
+def list_files(path: str) -> Iterator[str | InputError]:
+    """The path itself, or every regular file below a folder, in a fixed order."""
+    if path != STANDARD_INPUT and os.path.isdir(path):
+        found = False
+        for entry in _walk(path, set()):
+            found = True
+            yield entry
+        if not found:
+            yield InputError(path, "the folder holds no files")
+    else:
+        yield path
+
+
+def _walk(folder: str, seen: set[tuple[int, int]]) -> Iterator[str | InputError]:
+    try:
+        status = os.stat(folder)
+        if (status.st_dev, status.st_ino) in seen:  # a link back to a folder that was already read
+            return
+        seen.add((status.st_dev, status.st_ino))
+        names = sorted(os.listdir(folder))
+    except OSError as error:
+        yield InputError(folder, describe(error))
+        return
+    for name in names:
+        path = os.path.join(folder, name)
+        try:
+            mode = os.stat(path).st_mode
+        except OSError as error:
+            yield InputError(path, describe(error))
+            continue
+        if stat.S_ISDIR(mode) and name not in _VERSION_CONTROL:
+            yield from _walk(path, seen)
+        elif stat.S_ISREG(mode):  # a FIFO that nobody writes to would hold up the whole folder
+            yield path
+
+
+def describe(error: OSError) -> str:
+    reason = error.strerror or str(error)
+    return reason[:1].lower() + reason[1:]
+
+
+def printable(name: str) -> str:
+    """A file name need not be UTF-8, but every output is."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def open_sources(path: str) -> Iterator[Source | InputError]:
+    """The logs in one file: the file itself, or the members of an archive."""
+    if path == STANDARD_INPUT:
+        if sys.stdin is None:
+            yield InputError(path, "standard input is closed")
+        else:
+            yield from sources_in(sys.stdin.buffer, path)
+        return
+    try:
+        file = open(path, "rb", buffering=0)  # noqa: SIM115 - closed below, after the error is told apart
+    except OSError as error:
+        yield InputError(printable(path), describe(error))
+        return
+    with file:
+        status = os.fstat(file.fileno())
+        # Stopping at the size of this moment ends the read of a file that is still growing.
+        size = status.st_size if stat.S_ISREG(status.st_mode) and status.st_size else None
+        yield from sources_in(file, printable(path), size)  # type: ignore[arg-type]
+
+
+def sources_in(file: BinaryIO, name: str, size: int | None = None) -> Iterator[Source | InputError]:
+    yield from _unpack(ByteStream(file, size=size), name, depth=0)
+
+
+def _unpack(stream: ByteStream, name: str, depth: int) -> Iterator[Source | InputError]:
+    for _ in range(limits.ARCHIVE_DEPTH):
+        if (inner := decompressed(stream)) is None:
+            break
+        stream = inner
+    start = stream.peek(512)
+    is_zip = start.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+    if not is_zip and start[257:263] not in (b"ustar\0", b"ustar "):
+        if not start and stream.warnings:
+            yield InputError(name, stream.warnings[0])
+        else:
+            yield Source(name, stream, inside=depth > 0)
+        return
+    if depth >= limits.ARCHIVE_DEPTH:
+        yield InputError(name, f"archives are nested more than {limits.ARCHIVE_DEPTH} deep")
+        return
+
+    from firstfault.logs import archives
+
+    count = 0
+    for member in archives.zip_members(stream) if is_zip else archives.tar_members(stream):
+        count += 1
+        if isinstance(member, str):
+            yield InputError(name, member)
+        elif count > limits.ARCHIVE_MEMBERS:
+            yield InputError(name, f"only the first {limits.ARCHIVE_MEMBERS:,} members were read")
+            return
+        else:
+            yield from _unpack(member.stream, f"{name}!{printable(member.name)}", depth + 1)
+            if stream.exhausted:
+                return
+    if not count:
+        yield InputError(name, "the archive holds no files")

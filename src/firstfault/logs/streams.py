@@ -1,0 +1,179 @@
+"""Byte streams that never raise: damage ends the stream and leaves a warning."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from firstfault import limits
+
+_PIECE = 64 * limits.KIB
+
+
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+class ByteStream:
+    """A file, or something unpacked from a `parent` stream."""
+
+    def __init__(
+        self, file: Readable, *, size: int | None = None, parent: "ByteStream | None" = None
+    ) -> None:
+        self.file = file
+        self.size = size
+        self.parent = parent
+        self.root: ByteStream = parent.root if parent else self
+        self.taken = 0  # bytes read from `file`
+        self.unpacked = 0  # on the root: bytes that its members have grown to
+        self._problems: list[str] = []
+        self._peeked = b""
+        self._ended = False
+
+    @property
+    def warnings(self) -> list[str]:
+        """What went wrong. An outer stream's damage explains the inner one's, so it comes alone."""
+        return (self.parent.warnings if self.parent else None) or self._problems
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether the input has unpacked to more than is allowed for its size."""
+        root = self.root
+        allowed = (root.size or root.taken) * limits.UNPACKED_RATIO
+        return root.unpacked > max(limits.UNPACKED_FLOOR_BYTES, allowed)
+
+    def warn(self, problem: str) -> None:
+        self._problems.append(problem)
+
+    def peek(self, size: int) -> bytes:
+        while len(self._peeked) < size and (more := self._read(size - len(self._peeked))):
+            self._peeked += more
+        return self._peeked[:size]
+
+    def read(self, size: int) -> bytes:
+        """Up to `size` bytes; none only at the end."""
+        if self._peeked:
+            data, self._peeked = self._peeked[:size], self._peeked[size:]
+            return data
+        return self._read(size)
+
+    def _read(self, size: int) -> bytes:
+        if self.size is not None:
+            size = min(size, self.size - self.taken)
+        if self._ended or size <= 0:
+            return b""
+        if self.parent and self.exhausted:
+            return self._end(
+                f"unpacking stopped at the limit, after {self.root.unpacked // limits.MIB:,} MiB"
+            )
+        try:
+            data = self.file.read(size)
+        except Exception as error:  # each decompressor has error types of its own
+            problem = "the packed data is damaged" if self.parent else "reading failed"
+            return self._end(f"{problem} after {self.taken:,} bytes ({error})")
+        if not data:
+            short = self.size is not None and self.taken < self.size
+            return self._end(f"the input ends after {self.taken:,} of {self.size:,} bytes" if short else None)
+        self.taken += len(data)
+        if self.parent and self.size is None:  # a member with a size only passes its bytes through
+            self.root.unpacked += len(data)
+        return data
+
+    def _end(self, problem: str | None) -> bytes:
+        self._ended = True
+        if problem:
+            self.warn(problem)
+        return b""
+
+
+class Inflater:
+    """Decompresses as far as the data allows; the standard file objects drop what precedes a cut."""
+
+    def __init__(self, source: ByteStream, start: Callable[[], Any], *, joined: bool = True) -> None:
+        self._source = source
+        self._start = start
+        self._joined = joined  # several compressed files may follow one another
+        self._decoder = start()
+        self._input = b""
+
+    @property
+    def unused(self) -> int:
+        """How many bytes were taken from the source beyond the end of the data."""
+        return len(self._decoder.unused_data)
+
+    def read(self, size: int) -> bytes:
+        while True:
+            decoder = self._decoder
+            if decoder.eof:
+                rest = self._joined and (decoder.unused_data or self._source.read(_PIECE)).lstrip(b"\0")
+                if not rest:
+                    return b""
+                self._input, self._decoder = rest, self._start()
+                continue
+            data, self._input = self._input or getattr(decoder, "unconsumed_tail", b""), b""
+            starved = False
+            if not data and getattr(decoder, "needs_input", True):
+                data = self._source.read(_PIECE)
+                starved = not data
+            output: bytes = decoder.decompress(data, size)
+            if output:
+                return output
+            if starved and not decoder.eof:
+                raise EOFError("it is cut short")
+
+
+class _Zstd:
+    """Gives zstd's decoder the output limit that the standard library's decoders have."""
+
+    # One block of 128 KiB can be coded in a few bytes, so only small steps bound the output.
+    _STEP = 256
+
+    def __init__(self) -> None:
+        import zstandard
+
+        self._decoder = zstandard.ZstdDecompressor(max_window_size=limits.GIB).decompressobj()
+        self._input = memoryview(b"")
+        self._output = bytearray()
+
+    @property
+    def eof(self) -> bool:
+        return self._decoder.eof and not self._output
+
+    @property
+    def needs_input(self) -> bool:
+        return not self._input and not self._output
+
+    @property
+    def unused_data(self) -> bytes:
+        return self._decoder.unused_data + bytes(self._input)
+
+    def decompress(self, data: bytes, size: int) -> bytes:
+        if data:
+            self._input = memoryview(data)
+        while self._input and len(self._output) < size and not self._decoder.eof:
+            self._output += self._decoder.decompress(self._input[: self._STEP])
+            self._input = self._input[self._STEP :]
+        output = bytes(self._output[:size])
+        del self._output[:size]
+        return output
+
+
+def decompressed(stream: ByteStream) -> ByteStream | None:
+    """The content of a gzip, xz, bzip2 or zstd stream, known by its first bytes."""
+    magic = stream.peek(10)
+    start: Callable[[], Any]
+    if magic.startswith(b"\x1f\x8b"):
+        import zlib
+
+        start = lambda: zlib.decompressobj(wbits=31)  # noqa: E731
+    elif magic.startswith(b"\xfd7zXZ\0"):
+        import lzma
+
+        start = lzma.LZMADecompressor
+    elif magic.startswith(b"BZh") and magic[4:] in (b"1AY&SY", b"\x17rE8P\x90"):
+        import bz2
+
+        start = bz2.BZ2Decompressor
+    elif magic.startswith(b"\x28\xb5\x2f\xfd") or (magic[1:4] == b"\x2a\x4d\x18" and magic[0] >> 4 == 5):
+        start = _Zstd
+    else:
+        return None
+    return ByteStream(Inflater(stream, start), parent=stream)

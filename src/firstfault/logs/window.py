@@ -1,0 +1,105 @@
+"""The part of a log that is in memory: the chunk being scanned, a little before it, and what was read ahead."""
+
+from collections import deque
+from collections.abc import Iterator
+
+import stringzilla
+
+from firstfault import limits
+from firstfault.logs.decode import CONTINUED, Decoder
+
+
+class Chunk:
+    """Whole lines. `start` and `end` are offsets in the decoded log."""
+
+    __slots__ = ("data", "end", "lines_before", "start")
+
+    def __init__(self, data: bytes, start: int, lines_before: int) -> None:
+        self.data = data
+        self.start = start
+        self.end = start + len(data)
+        self.lines_before = lines_before
+
+
+class Window:
+    def __init__(self, decoder: Decoder) -> None:
+        self._source = decoder.chunks()
+        self._continued = decoder.has_continued_lines
+        self._held: deque[Chunk] = deque()
+        self._recent = Chunk(b"", 0, 0)
+        self._counted = (self._recent, 0, 0)  # a chunk, an offset in it, and the lines before that
+        self.size = 0  # of all that was read so far
+        self.lines = 0
+
+    def chunks(self) -> Iterator[Chunk]:
+        """Each chunk in turn. Those too far behind it are let go."""
+        offset = 0
+        while chunk := self.chunk_at(offset):
+            while self._held[0].end <= offset - limits.LOOK_BACK_BYTES - limits.LINE_BYTES - 16:
+                self._held.popleft()
+            yield chunk
+            offset = chunk.end
+
+    def chunk_at(self, offset: int) -> Chunk | None:
+        if self._recent.start <= offset < self._recent.end:
+            return self._recent
+        while offset >= self.size:
+            if (data := next(self._source, None)) is None:
+                return None
+            self._held.append(Chunk(data, self.size, self.lines))
+            self.size += len(data)
+            self.lines += self._count(data, 0, len(data))
+        for chunk in reversed(self._held):
+            if chunk.start <= offset:
+                self._recent = chunk
+                return chunk
+        return None
+
+    def _count(self, data: bytes, start: int, end: int) -> int:
+        """The lines of the file that start in this range, which begins at the start of a line."""
+        if end - start < 4096:
+            feeds = data.count(b"\n", start, end)
+        else:
+            feeds = stringzilla.count(data, b"\n", start, end)
+        if self._continued and end > start:
+            feeds -= data.count(b"\n" + CONTINUED, start, end) + data.startswith(CONTINUED, start)
+        return feeds
+
+    def number_at(self, offset: int) -> int:
+        """The number of the line that starts at `offset`."""
+        chunk = self.chunk_at(offset)
+        assert chunk is not None
+        index = offset - chunk.start
+        counted, start, lines = self._counted
+        if counted is not chunk:
+            start, lines = 0, chunk.lines_before
+        if index >= start:
+            lines += self._count(chunk.data, start, index)
+        else:
+            lines -= self._count(chunk.data, index, start)
+        self._counted = (chunk, index, lines)
+        return lines + (not (self._continued and chunk.data.startswith(CONTINUED, index)))
+
+    def line_at(self, offset: int) -> tuple[bytes, int, bool] | None:
+        """The line that starts at `offset`, where the next starts, and whether it has a number of its own."""
+        if not (chunk := self.chunk_at(offset)):
+            return None
+        index = offset - chunk.start
+        end = chunk.data.index(b"\n", index)
+        continued = self._continued and chunk.data.startswith(CONTINUED, index)
+        return chunk.data[index + continued : end], chunk.start + end + 1, not continued
+
+    def start_of_line_before(self, offset: int) -> int | None:
+        if offset <= 0 or not (chunk := self.chunk_at(offset - 1)):
+            return None
+        return chunk.start + chunk.data.rfind(b"\n", 0, offset - 1 - chunk.start) + 1
+
+    def is_near_end(self, offset: int, distance: int) -> bool:
+        return self.chunk_at(offset + distance) is None
+
+    def bytes_at(self, offset: int, size: int) -> bytes:
+        parts = []
+        while size > 0 and (chunk := self.chunk_at(offset)):
+            parts.append(part := chunk.data[offset - chunk.start : offset - chunk.start + size])
+            offset, size = offset + len(part), size - len(part)
+        return b"".join(parts)

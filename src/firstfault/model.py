@@ -1,0 +1,243 @@
+"""What firstfault knows about runs: typed data, no I/O. The field names are the JSON keys."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+SCHEMA = 1
+
+Outcome = Literal["failed", "passed", "unknown"]
+Role = Literal["root", "repeat", "follow-on", "wrapper", "recovered"]
+Confidence = Literal["established", "inferred"]
+Category = Literal[
+    "memory",
+    "undefined-behavior",
+    "race",
+    "assertion",
+    "compile",
+    "dependency",
+    "resource",
+    "timeout",
+    "network",
+    "crash",
+    "exception",
+    "other",
+]
+FrameRole = Literal[
+    "user", "library", "signal", "sanitizer", "allocator", "runtime", "stdlib", "harness", "unknown"
+]
+JobChange = Literal["broke", "fixed", "changed", "same", "unclear", "added", "removed"]
+GroupChange = Literal["new", "gone", "persisting"]
+
+
+class Frame(Struct, gc=False):
+    """One call in a stack. What the log does not say is `None`."""
+
+    function: str | None = None
+    file: str | None = None
+    line: int | None = None
+    module: str | None = None
+    address: str | None = None
+    language: str | None = None
+    role: FrameRole | None = None
+    offset: str | None = None  # from the start of `module`, in hexadecimal
+    build_id: str | None = None
+    inlined: bool = False
+    guess: bool = False  # the name is only the nearest exported symbol
+    repeats: int = 1  # the log printed this frame once for this many calls
+
+
+class Stack(Struct):
+    """Frames, innermost first. `omitted` counts those beyond the limit."""
+
+    label: str | None = None
+    frames: list[Frame] = []
+    omitted: int = 0
+
+
+class Evidence(Struct, frozen=True):
+    """A line of a log that a claim rests on."""
+
+    log: str
+    line: int
+
+
+class Quote(Struct, frozen=True, gc=False):
+    """A numbered line of a log or of a source file."""
+
+    line: int
+    text: str
+
+
+class Diagnosis(Struct):
+    """What a failure means and what to do about it."""
+
+    rule: str
+    summary: str
+    advice: str
+    confidence: Confidence
+    evidence: list[Evidence] = []
+
+
+class Reason(Struct, frozen=True):
+    """Why a role, a culprit or a fingerprint was chosen."""
+
+    about: str
+    text: str
+
+
+class Known(Struct, frozen=True):
+    """A user's entry for a failure that is already being dealt with."""
+
+    note: str | None = None
+    link: str | None = None
+
+
+class Failure(Struct, kw_only=True):
+    """One event that went wrong, however many tools printed it."""
+
+    id: int
+    of: int | None = None
+    role: Role
+    format: str
+    type: str | None = None
+    message: str
+    category: Category
+    log: str
+    line: int
+    span: tuple[int, int]
+    count: int | None = None
+    processes: list[str] = []
+    time: str | None = None
+    test: str | None = None
+    process: str | None = None
+    host: str | None = None
+    stacks: list[Stack] = []
+    culprit: Frame | None = None
+    fingerprint: str
+    generic: bool = False
+    guess: bool = False
+    diagnosis: Diagnosis | None = None
+    known: Known | None = None
+    title: str = ""  # the type and the message in one short line
+    notes: list[str] = []  # sentences for the reader, such as "15 more ranks lost their peer"
+    reasons: list[Reason] = []
+    excerpt: list[Quote] = []  # a few of the log's own lines, unwrapped
+    source: list[Quote] = []  # the lines around the culprit, with `--source`
+
+
+class TestCounts(Struct):
+    """The test runner's own counts."""
+
+    __test__ = False  # not a test, though pytest collects every class named like this
+
+    passed: int = 0
+    failed: int = 0
+    errored: int = 0
+    skipped: int = 0
+
+
+class Report(Struct, kw_only=True):
+    """The answer for one run."""
+
+    schema: int = SCHEMA
+    log: str
+    logs: list[str] = []
+    outcome: Outcome = "unknown"
+    failed: bool = False
+    causes: list[int] = []
+    failures: list[Failure] = []
+    omitted: int = 0
+    warnings: list[str] = []
+    tests: TestCounts | None = None
+    notes: list[str] = []  # sentences about the whole run, such as "judged by the last of 3 runs"
+    versions: dict[str, str] = {}  # of the packages and tools that the log names
+
+    @property
+    def roots(self) -> list[Failure]:
+        """The failures that `causes` names, the first to happen first."""
+        by_id = {failure.id: failure for failure in self.failures}
+        return [by_id[cause] for cause in self.causes]
+
+
+class Member(Struct, frozen=True):
+    """A root failure of one log: `failure` is its id in that log's own report."""
+
+    log: str
+    failure: int
+    line: int | None = None
+
+
+class Group(Struct, kw_only=True):
+    """One bug, in every log that shows it."""
+
+    fingerprint: str
+    fingerprints: list[str]
+    title: str
+    members: list[Member]
+    shared: dict[str, str] = {}  # what all members have in common: "test", "host", a package's version
+    example: Failure | None = None  # the member that shows the bug best
+
+
+class Theme(Struct, kw_only=True):
+    """Groups, named by `fingerprint`, with one likely origin."""
+
+    title: str
+    groups: list[str]
+    evidence: str = ""
+
+
+class Grouping(Struct, kw_only=True):
+    """Many logs, few causes."""
+
+    schema: int = SCHEMA
+    groups: list[Group] = []
+    themes: list[Theme] = []
+    outcomes: dict[Outcome, int] = {}  # how many logs had each
+    warnings: list[str] = []
+
+
+class VersionChange(Struct, frozen=True):
+    name: str
+    before: str | None
+    after: str | None
+
+
+class JobComparison(Struct, kw_only=True):
+    """One job in two runs. An outcome is `None` where the run lacks the job."""
+
+    job: str
+    before: Outcome | None
+    after: Outcome | None
+    change: JobChange
+    versions: list[VersionChange] = []
+
+
+class GroupComparison(Struct, kw_only=True):
+    """One bug in two runs: `before` and `after` list the jobs that show it."""
+
+    fingerprint: str
+    title: str
+    change: GroupChange
+    before: list[str]
+    after: list[str]
+    example: Failure | None = None
+
+
+class ThemeComparison(Struct, kw_only=True):
+    title: str
+    groups: list[str]
+    before: list[str]
+    after: list[str]
+    evidence: str = ""
+
+
+class Comparison(Struct, kw_only=True):
+    """Two runs, compared by cause."""
+
+    schema: int = SCHEMA
+    jobs: list[JobComparison] = []
+    groups: list[GroupComparison] = []
+    themes: list[ThemeComparison] = []
+    rerun: list[str] = []  # the jobs that are worth running again
+    warnings: list[str] = []

@@ -1,0 +1,1 @@
+"""Lines to findings: one module per format, in folders by family."""

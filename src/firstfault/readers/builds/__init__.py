@@ -1,0 +1,1 @@
+"""Compilers, linkers, build systems and package managers."""

@@ -1,0 +1,1 @@
+"""MPI, schedulers, launchers and GPUs."""

@@ -1,0 +1,1 @@
+"""CI systems, and failures that no other reader knows."""

@@ -1,0 +1,1 @@
+"""Julia, its tests and its package manager."""

@@ -1,0 +1,1 @@
+"""Other languages and their test runners."""

@@ -1,0 +1,1 @@
+"""Native crashes, sanitizers and debuggers."""

@@ -1,0 +1,1 @@
+"""Python, its shells and its test runners."""

@@ -1,0 +1,292 @@
+"""A reader's view of a log: the unwrapped lines of one process, from the line that triggered it."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
+
+from firstfault import limits
+from firstfault.logs import prefixes
+from firstfault.logs.learn import learn_lead
+from firstfault.logs.lines import Line
+from firstfault.model import Category
+from firstfault.patterns import Match, Pattern
+from firstfault.readers.shared.finding import Finding, Mark, MarkKind
+from firstfault.readers.shared.state import LogState
+
+_KEPT_FIRST, _KEPT_LAST = 40, 20
+_RUN_GAP = 4096
+
+
+def local_prefixes(line: Line, label_kind: str) -> tuple[Line, list[re.Pattern[str]]]:
+    """Strip the ambiguous prefixes from a line that may start a report, and say which it had."""
+    found: list[re.Pattern[str]] = []
+    while len(found) < 4:
+        if prefixes.QUOTE.match(line.text):
+            form = prefixes.QUOTE
+        elif prefixes.LABEL.match(line.text) and prefixes.LABEL not in found:
+            form = prefixes.LABEL
+        else:
+            break
+        found.append(form)
+        line = _without(line, [form], label_kind)
+    return line, found
+
+
+def _without(line: Line, forms: list[re.Pattern[str]], label_kind: str) -> Line:
+    text, time, tags = line.text, line.time, list(line.tags)
+    for form in forms:
+        if found := form.match(text):
+            if form is prefixes.LABEL:
+                tags.append(f"{label_kind} {int(found['label'])}")
+            text, inner_time = prefixes.strip_known(text[found.end() :], tags)
+            time = time or inner_time
+    return Line(line.number, text, tuple(tags), time)
+
+
+class Cursor:
+    """Pulls the lines of one report.
+
+    `line` is the line that triggered the reader, `match` is the match of its `start` there, and
+    `lead` is the stray text before that match. Lines of other processes are passed over.
+    """
+
+    def __init__(
+        self,
+        log: LogState,
+        *,
+        format: str,
+        offset: int,
+        line: Line,
+        match: Match,
+        forms: list[re.Pattern[str]],
+        loose: bool,
+    ) -> None:
+        self.log = log
+        self.match = match
+        self.line = line
+        self.lead = line.text[: match.start()]
+        self.taken: list[Line] = []  # all lines so far, starting with `line`
+        self.taken_offsets = [offset]
+        self.skipped_until = 0
+        self._format = format
+        self._start = offset
+        self._forms = forms
+        self._loose = loose
+        self._ahead: deque[tuple[Line, int]] = deque()
+        self._rewind()
+        if self.lead.strip():
+            self._read_lead()
+        if self.line.tags and not loose:
+            # A logger tags the first line of a message and no other.
+            self._loose = True
+            self._loose = not any(line.tags == self.line.tags for line in islice(self.ahead(), 3))
+            self._rewind()
+        self.taken.append(self.line)
+
+    def _rewind(self) -> None:
+        self._ahead.clear()
+        self._source = self._pull(self._start, self.line.number, own=True, skip_first=True)
+
+    def _read_lead(self) -> None:
+        if glued := prefixes.GLUED.search(self.lead[-120:]):
+            tags: list[str] = []
+            self.lead = self.lead[: -len(glued[0])]
+            prefixes.strip_known(glued[0], tags)
+            family = tags[0].rstrip("0123456789")
+            outer = [tag for tag in self.line.tags if tag.rstrip("0123456789") not in (family, "rank ")]
+            text = self.line.text[len(self.lead) + len(glued[0].rstrip()) :].removeprefix(" ")
+            self.line = Line(self.line.number, text, (*outer, *tags), self.line.time)
+        else:
+            loose, self._loose = self._loose, False
+            learnt = learn_lead(self.lead, [line.text for line in islice(self.ahead(), 4)])
+            self._loose = loose
+            if learnt:
+                self._forms = [*self._forms, learnt]
+                size = len(self.line.text)
+                self.line = _without(self.line, [learnt], self.log.label_kind)
+                self.lead = self.lead[size - len(self.line.text) :]
+        self._rewind()
+
+    def _belongs(self, line: Line) -> bool:
+        tags = self.line.tags
+        return line.tags == tags or (self._loose and line.tags == tags[: len(line.tags)])
+
+    def _is_spacer(self, line: Line) -> bool:
+        return self.log.unwrapper.double_spaced and not line.text and line.number % 2 == 0
+
+    def _pull(self, offset: int, number: int, own: bool, skip_first: bool) -> Iterator[tuple[Line, int]]:
+        log, foreign, pulled = self.log, 0, 0
+        end = self._start + limits.LOOK_AHEAD_BYTES
+        if skip_first and (first := log.window.line_at(offset)):
+            offset = first[1]
+        while foreign < limits.FOREIGN_LINES and (entry := log.line_at(offset, number, True)):
+            line, following, _ = entry
+            number = line.number
+            if pulled >= limits.REPORT_LINES or offset >= end:
+                log.warn(f"the report at line {self.line.number} is longer than the limit; its end was cut")
+                return
+            if self._forms:
+                line = _without(line, self._forms, log.label_kind)
+            if own and not self._belongs(line):
+                foreign += 1
+            elif not self._is_spacer(line):
+                foreign, pulled = 0, pulled + 1
+                yield line, offset
+            offset = following
+
+    def peek(self, skip: int = 0) -> Line | None:
+        """The next line, or the one `skip` lines after it, without taking it."""
+        while len(self._ahead) <= skip:
+            if (entry := next(self._source, None)) is None:
+                return None
+            self._ahead.append(entry)
+        return self._ahead[skip][0]
+
+    def ahead(self) -> Iterator[Line]:
+        """The coming lines, without taking them. Take none while this is in use."""
+        skip = 0
+        while line := self.peek(skip):
+            yield line
+            skip += 1
+
+    def next(self) -> Line | None:
+        """Take the next line."""
+        if self.peek() is None:
+            return None
+        line, offset = self._ahead.popleft()
+        self.taken.append(line)
+        self.taken_offsets.append(offset)
+        return line
+
+    def take(self, pattern: Pattern) -> Match | None:
+        """Take the next line if `pattern` matches at its start."""
+        if (line := self.peek()) and (match := pattern.match(line.text)):
+            self.next()
+            return match
+        return None
+
+    def take_while(self, wanted: Callable[[Line], object], limit: int = limits.REPORT_LINES) -> list[Line]:
+        lines: list[Line] = []
+        while len(lines) < limit and (line := self.peek()) and wanted(line):
+            self.next()
+            lines.append(line)
+        return lines
+
+    def skip_blank(self) -> None:
+        self.take_while(lambda line: not line.text, limit=50)
+
+    def find(self, pattern: Pattern, within: int, *, stop: Pattern | None = None) -> Match | None:
+        """Take lines through the first that matches `pattern`. Takes none if `stop` or the limit is first."""
+        for index, line in enumerate(islice(self.ahead(), within)):
+            if match := pattern.match(line.text):
+                for _ in range(index + 1):
+                    self.next()
+                return match
+            if stop and stop.match(line.text):
+                break
+        return None
+
+    def skip_run(self, literal: str, keep: int = 0) -> int:
+        """Leap, at native speed, over a flood of lines that hold `literal`, such as a million frames.
+
+        Stops before the last `keep` lines that hold it, and returns how many such lines were passed.
+        """
+        if self.peek() is None:
+            return 0
+        window, needle = self.log.window, literal.encode()
+        start = position = self._ahead[0][1]
+        count = 0
+        while position < self._start + limits.LOOK_AHEAD_BYTES - limits.MIB:
+            stretch = window.bytes_at(position, _RUN_GAP)
+            if (last := stretch.rfind(needle)) < 0:
+                break
+            count += stretch.count(needle)
+            position += last + len(needle)
+        if count <= keep:
+            return 0
+        position = window.start_of_line_before(position) or 0
+        entry = window.line_at(position)
+        position = entry[1] if entry else position
+        while keep and position > start:
+            position = window.start_of_line_before(position) or 0
+            if (entry := window.line_at(position)) and needle in entry[0]:
+                keep, count = keep - 1, count - 1
+        self._ahead.clear()
+        before = window.start_of_line_before(position) or 0
+        self._source = self._pull(position, window.number_at(before), own=True, skip_first=False)
+        self.skipped_until = position
+        return count
+
+    def behind(self, *, own: bool = True) -> Iterator[Line]:
+        """The lines before `line`, nearest first, as far back as the limit. `own=False` gives every process's."""
+        log, offset, number, foreign = self.log, self._start, self.line.number, 0
+        numbered = (entry := log.window.line_at(offset)) is not None and entry[2]
+        floor = self._start - limits.LOOK_BACK_BYTES
+        while offset > floor and foreign < limits.FOREIGN_LINES:
+            if (start := log.window.start_of_line_before(offset)) is None:
+                return
+            offset, number = start, number - numbered
+            found = log.line_at(offset, number, False)
+            assert found is not None
+            line, _, numbered = found
+            if self._forms:
+                line = _without(line, self._forms, log.label_kind)
+            if own and not self._belongs(line):
+                foreign += 1
+            elif not self._is_spacer(line):
+                foreign = 0
+                yield line
+
+    def everyone_ahead(self) -> Iterator[Line]:
+        """The lines of every process after `line`, without taking them."""
+        return (line for line, _ in self._pull(self._start, self.line.number, own=False, skip_first=True))
+
+    def finding(self, type: str | None, message: str, category: Category, **fields: Any) -> Finding:
+        """A finding for the lines taken so far. `fields` are those of `Finding`, and override its defaults."""
+        last = next((line for line in reversed(self.taken) if line.text), self.line)
+        defaults = {
+            "format": self._format,
+            "line": self.line.number,
+            "span": (self.line.number, last.number),
+            "process": self.line.process,
+            "time": self.line.time,
+        }
+        given = {name: value for name, value in fields.items() if value is not None}
+        return Finding(type=type, message=message, category=category, **(defaults | given))
+
+    def mark(self, kind: MarkKind, **fields: Any) -> Mark:
+        """A mark on `line`. `fields` are those of `Mark`."""
+        defaults = {
+            "format": self._format,
+            "line": self.line.number,
+            "text": self.line.text[:500],
+            "process": self.line.process,
+        }
+        return Mark(kind=kind, **(defaults | fields))
+
+    def complete(self, finding: Finding) -> None:
+        """Keep a bounded excerpt, since a pipe cannot be read twice."""
+        first, last = finding.span = (min(finding.span[0], finding.line), max(finding.span[1], finding.line))
+        earlier = []
+        for line in self.behind():
+            earlier.append(line)
+            if len(earlier) > 4 and earlier[-4].number < first:
+                break
+        known = [*reversed(earlier), *self.taken, *islice(self.ahead(), 6)]
+        inside = [line for line in known if first <= line.number <= last]
+        if len(inside) > _KEPT_FIRST + _KEPT_LAST:
+            middle = inside[_KEPT_FIRST:-_KEPT_LAST]
+            near = [line for line in middle if -4 <= line.number - finding.line <= 8][:13]
+            inside = inside[:_KEPT_FIRST] + near + inside[-_KEPT_LAST:]
+        finding.log = self.log.name
+        finding.lines = finding.lines or inside
+        finding.before = [line for line in reversed(known) if line.number < first][:4]
+        finding.after = [line for line in known if line.number > last][:6]
+        finding.message = finding.message.strip()[: limits.MESSAGE_CHARACTERS]
+        if len(finding.stacks) > limits.STACKS:
+            self.log.warn(f"only the first {limits.STACKS} stacks of a failure are kept")
+            del finding.stacks[limits.STACKS :]
+        if any(stack.omitted for stack in finding.stacks):
+            self.log.warn(f"only {limits.FRAMES:,} frames of a stack are kept")

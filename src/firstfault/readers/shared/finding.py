@@ -1,0 +1,81 @@
+"""What a reader hands on: findings, which may become failures, and marks, which help to judge them."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from firstfault.logs.lines import Line
+from firstfault.model import Category, Frame, Stack, TestCounts
+
+# What a report is by its own words. The final role also depends on the rest of the log.
+#   fault      something broke here
+#   wrapper    it only says that something else failed: `make: *** Error 2`, `Aborted (core dumped)`
+#   follow-on  it is the usual result of another failure, and a cause only when it stands alone
+#   handled    the log itself shows that it did no harm: an expected failure, an ignored exception
+Standing = Literal["fault", "wrapper", "follow-on", "handled"]
+
+# Which frame is the culprit.
+#   innermost  the innermost frame of the user's code or of an installed library
+#   caller     the user's innermost frame: a library above it only rejected what it was given
+#   place      the finding's `place`
+#   nobody     none: the stack shows only where the failure was noticed
+Blame = Literal["innermost", "caller", "place", "nobody"]
+
+#   passed       a runner, a build or a command says that it succeeded
+#   failed       the same says that it failed; `span` is the step, where the log has steps
+#   tests        a runner's counts, in `tests`; those of several runners add up
+#   test-passed  the test `name` passed on a later try
+#   retry        what just failed is being tried again
+#   start        a run starts; `name` says of what, so that a second start of it shows an appended run
+#   version      the package or tool `name` has the version `value`
+#   clue         a line that the rule `name` wants as evidence
+MarkKind = Literal["passed", "failed", "tests", "test-passed", "retry", "start", "version", "clue"]
+
+
+class Finding(Struct, kw_only=True, eq=False):
+    """One report, as one tool printed it. Make it with `Cursor.finding`."""
+
+    format: str
+    type: str | None
+    message: str
+    category: Category
+    line: int
+    span: tuple[int, int]
+    stacks: list[Stack] = []
+    place: Frame | None = None  # where the tool itself puts the failure; the culprit if no frame is
+    blame: Blame = "innermost"
+    standing: Standing = "fault"
+    certain: bool = True  # false if a run can print this and still pass
+    wraps: "Finding | None" = None  # the explicit cause, which the reader yields too
+    test: str | None = None
+    process: str | None = None  # such as "rank 3" or "pid 4121"
+    pid: int | None = None
+    host: str | None = None
+    time: str | None = None
+    guess: bool = False
+    signature: str | None = None  # the stable words that stand for the message in a fingerprint
+    title: str | None = None  # one plain line, where the type and the message make a poor one
+    facts: dict[str, str] = {}  # for the rules to test and to quote, such as "signal" and "address"
+    notes: list[str] = []  # sentences for the user
+
+    # The cursor fills these in.
+    log: str = ""
+    lines: list[Line] = []  # the report's first and last lines
+    before: list[Line] = []  # the same process's lines just before it, nearest first
+    after: list[Line] = []  # and just after it
+
+
+class Mark(Struct, kw_only=True):
+    """A line that is no failure but says how the run went. Make it with `Cursor.mark`."""
+
+    kind: MarkKind
+    line: int
+    text: str
+    name: str | None = None
+    value: str | None = None
+    tests: TestCounts | None = None
+    span: tuple[int, int] | None = None
+    final: bool = False  # a verdict on the whole job, not on one command in it
+    format: str = ""
+    process: str | None = None
+    log: str = ""

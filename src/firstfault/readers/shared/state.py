@@ -1,0 +1,55 @@
+"""What the readers of one log share."""
+
+import re
+from typing import Any
+
+from firstfault.logs.lines import Line, Unwrapper
+from firstfault.logs.window import Window
+from firstfault.readers.shared.finding import Finding, Mark
+
+_CACHED_LINES = 50_000
+_NUMBERS = re.compile(r"0x[0-9a-fA-F]+|\d+")
+
+
+def wording(text: str) -> int:
+    """Equal for two lines that differ only in numbers and indentation."""
+    return hash(_NUMBERS.sub("0", text.strip()))
+
+
+class LogState:
+    def __init__(self, name: str, window: Window, unwrapper: Unwrapper, baseline: frozenset[int]) -> None:
+        self.name = name
+        self.findings: list[Finding] = []  # so far, in the order of their first lines
+        self.marks: list[Mark] = []
+        self.memory: dict[str, Any] = {}  # what a reader keeps between reports, under its own name
+        self.label_kind = "rank"  # what the number in a `3: ` prefix stands for
+        self.warnings: list[str] = []
+        self.window = window
+        self.unwrapper = unwrapper
+        self.lines_pulled = 0
+        self._baseline = baseline
+        self._cache: dict[int, tuple[Line, int, bool]] = {}
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
+
+    def is_usual(self, text: str) -> bool:
+        """Whether the passing run given as a baseline prints such a line too."""
+        return bool(self._baseline) and wording(text) in self._baseline
+
+    def line_at(self, offset: int, number: int, forward: bool) -> tuple[Line, int, bool] | None:
+        """As `Window.line_at`, unwrapped. Going `forward`, `number` is the previous line's."""
+        self.lines_pulled += 1
+        if cached := self._cache.get(offset):
+            return cached
+        if not (found := self.window.line_at(offset)):
+            return None
+        raw, following, numbered = found
+        if len(self._cache) >= _CACHED_LINES:
+            self._cache.clear()
+        line = self.unwrapper.unwrap(raw, number + (forward and numbered))
+        if line.text.startswith("```"):  # a Markdown fence
+            line.text = ""
+        entry = self._cache[offset] = (line, following, numbered)
+        return entry

@@ -1,0 +1,1 @@
+"""Many reports: reading them in parallel, grouping them, and comparing two runs."""
