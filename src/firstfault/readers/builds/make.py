@@ -1,0 +1,97 @@
+"""GNU and BSD make, and Ninja."""
+
+from collections.abc import Iterator
+
+from firstfault.patterns import Pattern
+from firstfault.readers.shared.cursor import Cursor
+from firstfault.readers.shared.finding import Finding
+from firstfault.readers.shared.reader import Reader
+from firstfault.readers.shared.signals import signal_category, signal_name
+from firstfault.readers.shared.tables import Marker, Message, table
+
+_ABOUT = "make: failed recipes, missing rules and tools, errors in a makefile"
+_MAKE = r"[\w./-]*make(?:\.exe)?(?:\[\d+\])?"
+
+
+def _read_failed_recipe(cursor: Cursor) -> Iterator[Finding]:
+    target, result = cursor.match.group("target", "result")
+    if result.endswith("(ignored)") or result.startswith(("Deleting", "Archive member")):
+        return
+    signal = signal_name(result)
+    yield cursor.finding(
+        signal or "make error",
+        f"[{target}] {result}",
+        signal_category(signal) if signal else "other",
+        standing="wrapper",
+        facts={"signal": signal} if signal else {},
+    )
+
+
+READERS = [
+    Reader(
+        name="make",
+        about=_ABOUT,
+        triggers=(": *** [",),
+        start=Pattern(rf"{_MAKE}: \*\*\* \[(?P<target>.*)\] (?P<result>.+)"),
+        read=_read_failed_recipe,
+    ),
+    *table(
+        "make",
+        _ABOUT,
+        Message(
+            ("No rule to make target", "No targets specified", "don't know how to make"),
+            rf"{_MAKE}: (?:\*\*\* )?(?P<message>(?:No rule to make target|No targets specified"
+            r"|don't know how to make) .*?)\.?(?: +Stop\.?)?$",
+            "make error",
+            "dependency",
+        ),
+        Message(
+            ".  Stop.",
+            r"(?P<file>[^\s:]+):(?P<line>\d+): \*\*\* (?P<message>(?:missing |unterminated |recipe commences"
+            r"|commands commence|extraneous |multiple target|target pattern|Recursive variable).*)\.  Stop\.",
+            "make error",
+            "compile",
+        ),
+        Message(
+            ".  Stop.",
+            rf"(?:(?P<file>[^\s:]+):(?P<line>\d+)|{_MAKE}): \*\*\* (?P<message>.+)\.  Stop\.",
+            "make error",
+            "other",
+        ),
+        # `$(shell ...)` prints the same and carries on.
+        Message(
+            (": Command not found", ": No such file or directory"),
+            rf"{_MAKE}: (?P<message>(?P<program>[^\s:]+): (?:Command not found|No such file or directory))$",
+            "make error",
+            "dependency",
+            certain=False,
+        ),
+        Message("*** Error code ", r"\*\*\* (?P<message>Error code \d+)$", "make error", "other", "wrapper"),
+    ),
+    *table(
+        "ninja",
+        "Ninja: a stopped build, missing inputs, errors in a build file",
+        Message(
+            "ninja: build stopped: ",
+            r"ninja: (?P<message>build stopped: .*)",
+            "ninja error",
+            "other",
+            "wrapper",
+        ),
+        Message(
+            "ninja: error: rebuilding",
+            r"ninja: error: (?P<message>rebuilding .*: subcommand failed)",
+            "ninja error",
+            "other",
+            "wrapper",
+        ),
+        Message("missing and no known rule", r"ninja: error: (?P<message>.+)", "ninja error", "dependency"),
+        Message(
+            ("ninja: error: ", "ninja: fatal: "),
+            r"ninja: (?:error|fatal): (?:(?P<file>[^\s:]+):(?P<line>\d+): )?(?P<message>.+)",
+            "ninja error",
+            "other",
+        ),
+        Marker("ninja: no work to do", r"ninja: no work to do", "passed"),
+    ),
+]

@@ -1,0 +1,31 @@
+"""The category of an error whose type says little, from the words that systems and libraries use."""
+
+from firstfault.model import Category
+from firstfault.patterns import Pattern
+
+_WORDS: tuple[tuple[Category, Pattern], ...] = (
+    (
+        "resource",
+        Pattern(
+            r"(?i)no space left on device|disk quota exceeded|too many open files|out of memory"
+            r"|cannot allocate (?:memory|vector)|memory (?:exhausted|limit of .* reached)"
+            r"|\b(?:ENOSPC|ENOMEM|EMFILE|ENFILE|EDQUOT)\b"
+        ),
+    ),
+    (
+        "network",
+        Pattern(
+            r"(?i)connection (?:refused|reset|timed out|closed|failed)|connect timed out|socket hang up"
+            r"|(?:could not|couldn't|unable to|failed to) (?:resolve (?:host|proxy)|connect)"
+            r"|temporary failure (?:in name resolution|resolving)|name or service not known|no such host"
+            r"|network is unreachable|no route to host|address already in use|tls handshake|read timed out"
+            r"|bad gateway|service unavailable|gateway time-?out|i/o timeout"
+            r"|\b(?:ECONN(?:REFUSED|RESET|ABORTED)|ENOTFOUND|EAI_AGAIN|E(?:SOCKET)?TIMEDOUT"
+            r"|E(?:HOST|NET)UNREACH|EADDRINUSE)\b"
+        ),
+    ),
+)
+
+
+def category_of(text: str, default: Category) -> Category:
+    return next((category for category, words in _WORDS if words.search(text[:2000])), default)
