@@ -6,15 +6,90 @@ from typing import TYPE_CHECKING, Any
 from firstfault.version import __version__
 
 if TYPE_CHECKING:
-    from firstfault.causes.analysis import analyze as analyze
+    from firstfault.causes.analysis import analyze
+    from firstfault.errors import FirstfaultError
+    from firstfault.logs.lines import Line
+    from firstfault.model import (
+        Comparison,
+        Diagnosis,
+        Evidence,
+        Failure,
+        Frame,
+        Group,
+        GroupComparison,
+        Grouping,
+        JobComparison,
+        Known,
+        Member,
+        Quote,
+        Reason,
+        Report,
+        Stack,
+        TestCounts,
+        Theme,
+        ThemeComparison,
+        VersionChange,
+    )
+    from firstfault.patterns import Pattern
+    from firstfault.readers.shared.cursor import Cursor
+    from firstfault.readers.shared.finding import Finding, Mark
+    from firstfault.readers.shared.reader import Reader
+    from firstfault.runs.api import diff, group
 
-# Names are imported on first use, so that a command loads only what it needs.
-_EXPORTS = {
+__all__ = [
+    "Comparison",
+    "Cursor",
+    "Diagnosis",
+    "Evidence",
+    "Failure",
+    "Finding",
+    "FirstfaultError",
+    "Frame",
+    "Group",
+    "GroupComparison",
+    "Grouping",
+    "JobComparison",
+    "Known",
+    "Line",
+    "Mark",
+    "Member",
+    "Pattern",
+    "Quote",
+    "Reader",
+    "Reason",
+    "Report",
+    "Stack",
+    "TestCounts",
+    "Theme",
+    "ThemeComparison",
+    "VersionChange",
+    "__version__",
+    "analyze",
+    "diff",
+    "group",
+]
+
+# Names are imported on first use, so that a command loads only what it needs. The rest are the model.
+_HOMES = {
     "analyze": "causes.analysis",
+    "group": "runs.api",
+    "diff": "runs.api",
+    "FirstfaultError": "errors",
+    "Line": "logs.lines",
+    "Pattern": "patterns",
+    "Cursor": "readers.shared.cursor",
+    "Finding": "readers.shared.finding",
+    "Mark": "readers.shared.finding",
+    "Reader": "readers.shared.reader",
 }
 
+if not TYPE_CHECKING:  # so that a type checker still reports a misspelt name
 
-def __getattr__(name: str) -> Any:
-    if name not in _EXPORTS:
-        raise AttributeError(f"module 'firstfault' has no attribute {name!r}")
-    return getattr(import_module(f"firstfault.{_EXPORTS[name]}"), name)
+    def __getattr__(name: str) -> Any:
+        if name not in __all__:
+            raise AttributeError(f"module 'firstfault' has no attribute {name!r}")
+        return getattr(import_module(f"firstfault.{_HOMES.get(name, 'model')}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -2,13 +2,15 @@
 
 import io
 import os
+import stat
+import threading
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import lru_cache
 from typing import BinaryIO
 
 from msgspec import Struct
 
-from firstfault.causes.assemble import assemble
+from firstfault.causes.assemble import Context, assemble, fingerprints_in
 from firstfault.causes.diagnose import clue_readers
 from firstfault.causes.rules.load import load_rules
 from firstfault.errors import BinaryInputError, FirstfaultError, InputError
@@ -38,6 +40,29 @@ class Analyzer:
         plug_ins, self._warnings = registry.plug_ins()
         ours = [reader for family in registry.built_in().values() for reader in family]
         self._dispatcher = Dispatcher([*plug_ins, *ours, *clue_readers(self.rules)])
+        self._context = Context(rules=self.rules, source=settings.source)
+        self._usual: frozenset[int] = frozenset()
+        if settings.baseline is not None:
+            self._learn_baseline(settings.baseline)
+        if settings.symbolize:
+            from firstfault.frames.symbols import Symbolizer
+
+            self._context.symbolizer = Symbolizer(settings.binaries)
+
+    def _learn_baseline(self, path: str) -> None:
+        usual: set[int] = set()
+        readings = []
+        for file in list_files(path):
+            for source in open_sources(file) if isinstance(file, str) else [file]:
+                if isinstance(source, InputError):
+                    raise InputError(source.name, f"cannot read the baseline: {source.reason}")
+                try:
+                    readings.append(self._dispatcher.read(source, wordings=usual))
+                except BinaryInputError as error:
+                    if file == path and not source.inside:
+                        raise InputError(path, f"cannot read the baseline: {error.reason}") from None
+        self._usual = frozenset(usual)
+        self._context.baseline = fingerprints_in(readings)
 
     def read(self, sources: Iterable[Source | InputError]) -> Iterator[Reading | InputError]:
         for source in sources:
@@ -45,36 +70,42 @@ class Analyzer:
                 yield source
                 continue
             try:
-                yield self._dispatcher.read(source)
+                yield self._dispatcher.read(source, self._usual)
             except InputError as error:
                 yield error if source.inside else InputError(error.name, error.reason)
 
     def report(self, name: str, readings: Sequence[Reading]) -> Report:
         """Judge files as one run."""
-        report = assemble(name, readings, self.rules)
+        report = assemble(name, readings, self._context)
         report.warnings += self._warnings
         return report
 
-    def read_file(self, path: str, *, named: bool = True) -> Iterator[Reading | InputError]:
+    def read_file(self, path: str, *, named: bool = True, folder: str = "") -> Iterator[Reading | InputError]:
         """Each log in a file. A `BinaryInputError` is only a note: the user did not name that file."""
-        sources = open_sources(path)
+        sources = open_sources(path, folder)
         if not named:
             sources = (s._replace(inside=True) if isinstance(s, Source) else s for s in sources)
         return self.read(sources)
 
-    def each_log(self, path: str, *, named: bool = True) -> list[Report | InputError]:
+    def each_log(self, path: str, *, named: bool = True, folder: str = "") -> list[Report | InputError]:
         """A report for each log in a file: one, unless it is an archive."""
         return [
             self.report(found.name, [found]) if isinstance(found, Reading) else found
-            for found in self.read_file(path, named=named)
+            for found in self.read_file(path, named=named, folder=folder)
         ]
 
-    def one_run(self, paths: Sequence[str], name: str | None = None) -> list[Report | InputError]:
+    def one_run(
+        self, paths: Sequence[str], name: str | None = None, *, folder: str = ""
+    ) -> list[Report | InputError]:
         """The errors met in files, folders and archives, then one report for all their logs."""
         found: list[Reading | InputError] = []
         for path in paths:
             for file in list_files(path):
-                found += self.read_file(file, named=file == path) if isinstance(file, str) else [file]
+                found += (
+                    self.read_file(file, named=file == path, folder=folder)
+                    if isinstance(file, str)
+                    else [file]
+                )
         return self.as_one_run(found, name or (paths[0] if len(paths) == 1 and len(found) > 1 else None))
 
     def as_one_run(
@@ -87,8 +118,23 @@ class Analyzer:
         return answers
 
 
-@cache
 def analyzer_for(settings: Settings) -> Analyzer:
+    """An analyzer is reused until one of the files that it was made from changes."""
+    files = (*settings.rules, *filter(None, [settings.baseline]))
+    return _analyzer(settings, tuple(map(_stamp, files)), threading.get_ident())
+
+
+def _stamp(path: str) -> tuple[int, ...]:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ()
+    return (status.st_ino, status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else ()
+
+
+@lru_cache(maxsize=32)
+def _analyzer(settings: Settings, stamps: object, thread: int) -> Analyzer:
+    """One for each thread, since a scanner's scratch space cannot be shared."""
     return Analyzer(settings)
 
 

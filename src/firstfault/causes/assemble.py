@@ -1,95 +1,159 @@
 """The steps from what the readers saw to a report, in order."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
 
-from firstfault import limits
+from msgspec import Struct
+from msgspec.structs import replace
+
+from firstfault.causes import fallout, outcome
 from firstfault.causes.diagnose import diagnose
 from firstfault.causes.event import Event
 from firstfault.causes.fingerprint import assign_fingerprint
+from firstfault.causes.listing import choose_listed, to_failure
+from firstfault.causes.merge import merge_findings
+from firstfault.causes.recovery import discount
+from firstfault.causes.roles import assign_roles, classify
 from firstfault.causes.rules.schema import RuleFile
-from firstfault.causes.title import title_of
+from firstfault.frames import roles as frame_roles
 from firstfault.frames.culprit import choose_culprit
-from firstfault.frames.roles import assign_roles
-from firstfault.model import Failure, Quote, Report, TestCounts
-from firstfault.readers.dispatch import Reading
+from firstfault.model import Failure, Report, Stack
+from firstfault.readers.dispatch import Reading, is_strict
+from firstfault.readers.shared.finding import Mark
 
-Refiner = Callable[[Event], None]
+if TYPE_CHECKING:
+    from firstfault.frames.symbols import Symbolizer
 
 
-def assemble(name: str, readings: Sequence[Reading], rules: RuleFile) -> Report:
-    marks = [mark for reading in readings for mark in reading.marks]
-    events = [Event(finding=finding) for reading in readings for finding in reading.findings]
+class Context(Struct, kw_only=True):
+    """What a report depends on besides the log."""
+
+    rules: RuleFile
+    baseline: frozenset[str] = frozenset()  # the fingerprints of a passing run
+    symbolizer: "Symbolizer | None" = None
+    source: str | None = None
+
+
+def assemble(name: str, readings: Sequence[Reading], context: Context) -> Report:
+    report = Report(log=name, logs=[reading.name for reading in readings])
+    events: list[Event] = []
+    marks: list[Mark] = []
+    verdicts: list[Mark] = []
+    for reading in readings:
+        where = f"{reading.name}: " if len(readings) > 1 else ""
+        report.warnings += (where + warning for warning in reading.warnings)
+        found = merge_findings(reading.findings)
+        for event in found:
+            _describe(event, context, report)
+        start, runs = discount(found, reading, context.rules, context.baseline)
+        if runs > 1:
+            report.notes.append(f"{where}The log holds {runs} runs. The last, from line {start}, is judged.")
+        own_marks = [mark for mark in reading.marks if mark.line >= start]
+        if verdict := outcome.last_verdict(own_marks, reading.lines):
+            verdicts.append(verdict)
+        events += found
+        marks += own_marks
+
+    failed = next((verdict for verdict in verdicts if verdict.kind == "failed"), None)
+    roots = assign_roles(events, failed is not None)
+    if failed and not roots:
+        events.append(event := outcome.event_from(failed))
+        _describe(event, context, report)
+        roots = assign_roles(events, failed_verdict=False)
+
+    report.failed = bool(roots)
+    report.outcome = "failed" if roots else "passed" if verdicts else "unknown"
+    if report.outcome == "unknown":
+        report.notes += [note for reading in readings for note in reading.notes][:3]
+    report.tests = outcome.total_tests(marks)
+    report.versions = {
+        mark.name: mark.value for mark in marks if mark.kind == "version" and mark.name and mark.value
+    }
+    _list_failures(report, events, roots, marks, context)
+    report.omitted += sum(reading.omitted for reading in readings)
+    report.warnings = list(dict.fromkeys(report.warnings))
+    return report
+
+
+def fingerprints_in(readings: Sequence[Reading]) -> frozenset[str]:
+    """Of everything in a passing run that looks like a failure."""
+    events = [event for reading in readings for event in merge_findings(reading.findings)]
     for event in events:
-        assign_roles(event.finding.stacks)
-        event.culprit, why = choose_culprit(event.finding)
-        event.explain("culprit", why)
-        assign_fingerprint(event)
-    faults = [e for e in events if e.finding.standing == "fault" and not e.finding.wraps]
-    faults = (
-        [e for e in faults if e.finding.certain]
-        or faults
-        or [e for e in events if e.finding.standing != "handled"][:1]
+        _describe(event, Context(rules=RuleFile()), Report(log=""))
+    return frozenset(event.fingerprint for event in events)
+
+
+def _describe(event: Event, context: Context, report: Report) -> None:
+    """All that follows from an event alone. The user's settings come last: they never change a fingerprint."""
+    finding = event.finding
+    printed = (
+        [Stack(s.label, [replace(frame) for frame in s.frames], s.omitted) for s in finding.stacks]
+        if context.symbolizer
+        else []
     )
-    first = {}
+    stacks = [*finding.stacks, Stack(frames=[finding.place] if finding.place else [])]
+    frame_roles.assign_roles(stacks)
+    event.culprit, why = choose_culprit(finding)
+    assign_fingerprint(event)
+    if context.symbolizer and printed:
+        report.warnings += context.symbolizer.resolve(printed)
+        frame_roles.assign_roles(printed)
+        finding.stacks = printed
+    if context.rules.my_code:
+        _claim_my_code(finding.stacks, context.rules.my_code)
+    if context.symbolizer or context.rules.my_code:
+        event.culprit, why = choose_culprit(finding)
+    event.explain("culprit", why)
+    classify(event, context.rules)
+
+
+def _claim_my_code(stacks: Sequence[Stack], globs: Sequence[str]) -> None:
+    """A glob matches a whole path, or any run of its folders."""
+    patterns = [f"*/{glob.strip('/')}/*" for glob in globs]
+    for stack in stacks:
+        for frame in stack.frames:
+            for path in filter(None, (frame.file, frame.module)):
+                if any(fnmatchcase(f"/{path.replace(chr(92), '/')}/", pattern) for pattern in patterns):
+                    frame.role = "user"
+
+
+def _list_failures(
+    report: Report, events: Sequence[Event], roots: Sequence[Event], marks: Sequence[Mark], context: Context
+) -> None:
+    dependants: defaultdict[Event | None, list[Event]] = defaultdict(list)
     for event in events:
-        if event in faults:
-            event.of = first.get(event.fingerprint)
-            event.role = "repeat" if event.of else "root"
-            first.setdefault(event.fingerprint, event)
-        else:
-            event.role = {"wrapper": "wrapper", "follow-on": "follow-on"}.get(
-                event.finding.standing, "recovered"
-            )
-    events = events[: limits.FAILURES]
-    ids = {event: index for index, event in enumerate(events, 1)}
-    failures = []
-    for event in events:
-        f = event.finding
-        failures.append(
-            Failure(
-                id=ids[event],
-                of=ids.get(event.of),
-                role=event.role,
-                format=f.format,
-                type=f.type,
-                message=f.message,
-                category=f.category,
-                log=f.log,
-                line=f.line,
-                span=f.span,
-                time=f.time,
-                test=f.test,
-                process=f.process,
-                host=f.host,
-                stacks=f.stacks,
-                culprit=event.culprit,
-                fingerprint=event.fingerprint,
-                generic=event.generic,
-                guess=f.guess,
-                title=title_of(f),
-                notes=f.notes,
-                reasons=event.reasons,
-                count=1,
-                excerpt=[Quote(line.number, line.text[:300]) for line in f.lines[:20]],
-                diagnosis=diagnose(event, events, marks, rules) if event.role == "root" else None,
-            )
-        )
-    causes = [f.id for f in failures if f.role == "root"]
-    counts = [m.tests for m in marks if m.tests]
-    tests = (
-        TestCounts(*(sum(getattr(c, k) for c in counts) for k in TestCounts.__struct_fields__))
-        if counts
-        else None
-    )
-    outcome = "failed" if causes else "passed" if any(m.kind == "passed" for m in marks) else "unknown"
-    return Report(
-        log=name,
-        logs=[r.name for r in readings],
-        outcome=outcome,
-        failed=bool(causes),
-        causes=causes,
-        failures=failures,
-        warnings=[w for r in readings for w in r.warnings],
-        tests=tests,
-        versions={m.name: m.value for m in marks if m.kind == "version"},
-    )
+        dependants[event.of].append(event)
+    for root in roots:
+        fallout.adopt_identity(root, dependants[root])
+    listed = choose_listed(events, roots)
+    ids = {event: number for number, event in enumerate(listed, 1)}
+    failures = {event: to_failure(event, ids) for event in listed}
+    for root in roots:
+        if failure := failures.get(root):
+            occurrences = [root, *(event for event in dependants[root] if event.role == "repeat")]
+            failure.count = len(occurrences)
+            failure.processes = fallout.processes_of(occurrences)
+            failure.notes = failure.notes + fallout.describe_victims(root, dependants[root])
+            try:
+                failure.diagnosis = diagnose(root, events, marks, context.rules)
+            except Exception as error:
+                if is_strict():
+                    raise
+                report.warnings.append(
+                    f"no diagnosis for line {failure.line}: {type(error).__name__}: {error}"
+                )
+            _add_users_knowledge(failure, context)
+            report.causes.append(failure.id)
+    report.failures = list(failures.values())
+    report.omitted = len(events) - len(listed)
+
+
+def _add_users_knowledge(failure: Failure, context: Context) -> None:
+    if not failure.generic and hasattr(context.rules, "known_for"):
+        failure.known = context.rules.known_for(failure.fingerprint)
+    if context.source and failure.culprit:
+        from firstfault.frames.source import source_lines
+
+        failure.source = source_lines(context.source, failure.culprit)

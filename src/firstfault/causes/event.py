@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from firstfault.causes.rules.schema import FollowOnRule
 from firstfault.model import Frame, Reason, Role
 from firstfault.readers.shared.finding import Finding
 
@@ -15,6 +16,11 @@ class Event(Struct, eq=False, kw_only=True):
     fingerprint: str = ""
     generic: bool = False
     says: str | None = None  # what happened to a follow-on, as in "3 more ranks lost their peer"
+    look: str | None = None  # where a wrapper's cause may be, if the log lacks it
+    victim_rules: list[FollowOnRule] = []  # those that call it the result of another failure
+    may_count: bool = (
+        False  # recovered on weak evidence, so a cause after all if nothing else explains a failure
+    )
     reasons: list[Reason] = []
 
     @property
@@ -22,6 +28,25 @@ class Event(Struct, eq=False, kw_only=True):
         """What the event itself says, as `type: message`."""
         finding = self.finding
         return f"{finding.type}: {finding.message}" if finding.type else finding.message
+
+    @property
+    def wording(self) -> str:
+        """The statement and the log's line that holds it, for the rules that decide roles."""
+        line = self.finding.line
+        own = next((quoted.text for quoted in self.finding.lines if quoted.number == line), "")
+        return f"{self.statement[:1500]}\n{own[-500:]}"
+
+    @property
+    def signal(self) -> str | None:
+        return self.finding.facts.get("signal")
+
+    @property
+    def has_frames(self) -> bool:
+        return any(stack.frames for stack in self.finding.stacks)
+
+    def decide(self, role: Role, why: str, of: "Event | None" = None) -> None:
+        self.role, self.of = role, of
+        self.explain("role", why)
 
     def explain(self, about: str, text: str) -> None:
         self.reasons.append(Reason(about, text))

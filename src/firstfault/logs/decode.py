@@ -161,7 +161,7 @@ def _spelt_escapes(sample: bytes) -> Filter | None:
     for spelling in _SPELT_ESCAPES if resets else ():
         if any(spelling + reset in sample for reset in resets if spelling or reset != b"[m"):
             colour = re.compile(re.escape(spelling) + _COLOUR)
-            return lambda chunk: colour.sub(b"", chunk)  # noqa: B023 - the loop ends here
+            return lambda chunk: colour.sub(b"", chunk)
     return None
 
 

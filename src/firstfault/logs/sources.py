@@ -68,8 +68,8 @@ def printable(name: str) -> str:
     return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
-def open_sources(path: str) -> Iterator[Source | InputError]:
-    """The logs in one file: the file itself, or the members of an archive."""
+def open_sources(path: str, folder: str = "") -> Iterator[Source | InputError]:
+    """The logs in one file: the file itself, or the members of an archive. `path` may start in `folder`."""
     if path == STANDARD_INPUT:
         if sys.stdin is None:
             yield InputError(path, "standard input is closed")
@@ -77,7 +77,7 @@ def open_sources(path: str) -> Iterator[Source | InputError]:
             yield from sources_in(sys.stdin.buffer, path)
         return
     try:
-        file = open(path, "rb", buffering=0)  # noqa: SIM115 - closed below, after the error is told apart
+        file = open(os.path.join(folder, path), "rb", buffering=0)  # noqa: SIM115 - closed below, after the error is told apart
     except OSError as error:
         yield InputError(printable(path), describe(error))
         return

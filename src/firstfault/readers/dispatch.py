@@ -3,23 +3,21 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice
 
 from msgspec import Struct
 
 from firstfault import limits
 from firstfault.logs.decode import Decoder
-from firstfault.logs.lines import Line, Unwrapper
+from firstfault.logs.lines import Unwrapper
 from firstfault.logs.scan import Scanner
 from firstfault.logs.sources import Source
 from firstfault.logs.window import Chunk, Window
-from firstfault.patterns import Pattern
+from firstfault.readers.restarts import Restarts
 from firstfault.readers.shared.cursor import Cursor, local_prefixes
 from firstfault.readers.shared.finding import Finding, Mark
 from firstfault.readers.shared.reader import Reader
 from firstfault.readers.shared.state import LogState, wording
 
-_TAIL_LINES = 30
 _CALLS_PER_READER = 30_000
 _LINES_PULLED = 600_000
 _BASELINE_LINES = 500_000
@@ -40,7 +38,8 @@ class Reading(Struct):
     warnings: list[str]
     omitted: int
     lines: int
-    tail: list[Line]  # the last lines that are not blank
+    notes: list[str]
+    restarts: list[int]  # the lines at which the log starts over
 
 
 class Dispatcher:
@@ -55,23 +54,25 @@ class Dispatcher:
         self.scanner = Scanner(list(by_trigger) or ["\x01"])
         self.readers_of = list(by_trigger.values())
 
-    def read(self, source: Source, baseline: frozenset[int] = frozenset()) -> Reading:
+    def read(
+        self, source: Source, baseline: frozenset[int] = frozenset(), wordings: set[int] | None = None
+    ) -> Reading:
+        """`baseline` has the wordings of a passing run's lines. This log's own go into `wordings`, if given."""
         decoder = Decoder(source.name, source.stream)
         unwrapper = Unwrapper(decoder.head, self.scanner.scan)
         log = LogState(source.name, Window(decoder), unwrapper, baseline)
         one_pass = _Pass(self, log)
+        restarts = Restarts(log)
         for chunk in log.window.chunks():
             one_pass.read_chunk(chunk)
-        tail = one_pass.finish()
+            restarts.search(chunk)
+            if wordings is not None and chunk.lines_before < _BASELINE_LINES:
+                lines = chunk.data.split(b"\n")[: _BASELINE_LINES - chunk.lines_before]
+                wordings.update(wording(unwrapper.unwrap(raw, 0).text) for raw in lines)
+        one_pass.finish()
         warnings = decoder.warnings + log.warnings
-        return Reading(log.name, log.findings, log.marks, warnings, one_pass.omitted, log.window.lines, tail)
-
-    def wordings(self, source: Source) -> frozenset[int]:
-        """What a passing run's lines say, for `LogState.is_usual`."""
-        decoder = Decoder(source.name, source.stream)
-        unwrapper = Unwrapper(decoder.head, self.scanner.scan)
-        lines = (raw for chunk in decoder.chunks() for raw in chunk.split(b"\n"))
-        return frozenset(wording(unwrapper.unwrap(raw, 0).text) for raw in islice(lines, _BASELINE_LINES))
+        count, omitted = log.window.lines, one_pass.omitted
+        return Reading(log.name, log.findings, log.marks, warnings, omitted, count, log.notes, restarts.lines)
 
 
 class _Pass:
@@ -183,31 +184,26 @@ class _Pass:
         reason = f"{type(error).__name__}: {error}"[:200]
         self._log.warn(f"the reader {reader.name} failed at line {number} ({reason})")
 
-    def finish(self) -> list[Line]:
-        """Run the readers that have no triggers, and return the log's last lines."""
+    def finish(self) -> None:
+        """Run the readers that have no triggers."""
         log = self._log
         if (offset := log.window.start_of_line_before(log.window.size)) is None:
-            return []
+            return
         entry = log.line_at(offset, log.window.lines, False)
         assert entry is not None
         line, forms = local_prefixes(entry[0], log.label_kind)
-
-        def cursor_for(name: str, start: Pattern) -> Cursor | None:
-            if not (match := start.search(line.text)):
-                return None
-            return Cursor(log, format=name, offset=offset, line=line, match=match, forms=forms, loose=True)
-
         for reader in self._dispatcher.readers:
-            if not reader.triggers:
-                try:
-                    if cursor := cursor_for(reader.name, reader.start):
-                        self._run(reader, cursor)
-                except Exception as error:
-                    self._report(reader, error, line.number)
-        last = cursor_for("", _ANYTHING)
-        assert last is not None
-        tail = [line, *islice(last.behind(own=False), 2 * _TAIL_LINES)]
-        return [line for line in tail if line.text][:_TAIL_LINES][::-1]
-
-
-_ANYTHING = Pattern("")
+            try:
+                if not reader.triggers and (match := reader.start.search(line.text)):
+                    cursor = Cursor(
+                        log,
+                        format=reader.name,
+                        offset=offset,
+                        line=line,
+                        match=match,
+                        forms=forms,
+                        loose=True,
+                    )
+                    self._run(reader, cursor)
+            except Exception as error:
+                self._report(reader, error, line.number)

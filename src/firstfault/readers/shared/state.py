@@ -24,6 +24,7 @@ class LogState:
         self.memory: dict[str, Any] = {}  # what a reader keeps between reports, under its own name
         self.label_kind = "rank"  # what the number in a `3: ` prefix stands for
         self.warnings: list[str] = []
+        self.notes: list[str] = []  # sentences for the user, shown if the outcome is unknown
         self.window = window
         self.unwrapper = unwrapper
         self.lines_pulled = 0

@@ -1,0 +1,78 @@
+"""One event, one failure: joins the reports that several tools print for the same death."""
+
+from collections.abc import Iterable
+
+from firstfault.causes.event import Event
+from firstfault.readers.shared.finding import Finding
+
+_GAP = 8  # lines between two tools' reports
+_GAP_WITH_PID = 400  # where both name the process, others may have printed in between
+_RECENT = 64
+
+
+def merge_findings(findings: Iterable[Finding]) -> list[Event]:
+    """The events of one file, in log order."""
+    events: list[Event] = []
+    for finding in sorted(findings, key=lambda finding: finding.span[0]):
+        earlier = None
+        if finding.facts.get("signal") and finding.standing != "handled" and not finding.wraps:
+            earlier = next((e for e in reversed(events[-_RECENT:]) if _continues(e, finding)), None)
+        if earlier:
+            _absorb(earlier, finding)
+        else:
+            events.append(Event(finding=finding))
+    return events
+
+
+def _has_frames(finding: Finding) -> bool:
+    return any(stack.frames for stack in finding.stacks)
+
+
+def _is_native(finding: Finding) -> bool:
+    return all(frame.language in ("native", "rust") for stack in finding.stacks for frame in stack.frames[:1])
+
+
+def _continues(event: Event, later: Finding) -> bool:
+    first = event.finding
+    if first.standing in ("handled", "wrapper") or (later.standing == "wrapper" and not _has_frames(later)):
+        return False
+    # One tool does not report one death twice, so this is another process.
+    if any(later.format == report.format for report in (first, *event.merged)):
+        return False
+    signal = later.facts["signal"]
+    # An assertion, an uncaught C++ exception and an allocator's complaint all end in `abort`.
+    aborts = signal == "SIGABRT" and not event.signal and _is_native(first) and first.category != "compile"
+    if not (aborts or signal == event.signal):
+        return False
+    if first.pid and later.pid and first.pid != later.pid:
+        return False
+    if first.process and later.process and first.process != later.process:
+        if first.process.split()[0] == later.process.split()[0]:  # else one is a rank and one a pid
+            return False
+    if later.facts.get("captured"):
+        return True
+    if not _has_frames(later) and _has_frames(first):
+        return False  # a launcher's or a shell's notice, which adds nothing
+    same = (first.pid and first.pid == later.pid) or (first.process and first.process == later.process)
+    last = event.merged[-1] if event.merged else first
+    adjacent = any(line.number >= later.span[0] for line in last.after)
+    return adjacent or later.span[0] - first.span[1] <= (_GAP_WITH_PID if same else _GAP)
+
+
+def _absorb(event: Event, later: Finding) -> None:
+    first = event.finding
+    if later.facts.get("captured"):
+        first.stacks = later.stacks + first.stacks
+    else:
+        first.stacks = [stack for stack in first.stacks if stack.frames] + later.stacks
+    first.span = (first.span[0], max(first.span[1], later.span[1]))
+    first.facts = later.facts | first.facts
+    first.notes = first.notes + [note for note in later.notes if note not in first.notes]
+    first.certain = first.certain or later.certain
+    first.after = later.after
+    if first.blame == "place" and not first.place:
+        first.blame = later.blame
+    for field in ("test", "process", "pid", "host", "time"):
+        setattr(first, field, getattr(first, field) or getattr(later, field))
+    event.merged.append(later)
+    event.explain("role", f"the {later.format} report at line {later.line} is the same event")
