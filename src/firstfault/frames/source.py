@@ -2,7 +2,7 @@
 
 import os
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, takewhile
 
 from firstfault.model import Frame, Quote
 
@@ -34,8 +34,8 @@ def source_lines(root: str, frame: Frame) -> list[Quote]:
 
 def shared_tail(first: str, second: str) -> int:
     """How many of their last parts two paths have in common."""
-    parts = [path.replace("\\", "/").split("/")[::-1] for path in (first, second)]
-    return len(os.path.commonprefix(parts))
+    pairs = zip(*(reversed(path.replace("\\", "/").split("/")) for path in (first, second)), strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 @lru_cache(maxsize=8)

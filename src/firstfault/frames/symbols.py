@@ -97,7 +97,7 @@ class Symbolizer:
 
     def _name(self, path: str, sites: list[_Site]) -> dict[int, list[Frame]]:
         with open_elf(path) as elf:
-            addresses = [elf and _address(elf, frame, is_caller) for frame, is_caller in sites]
+            addresses = [_address(elf, *site) if elf else None for site in sites]
         new = sorted({each for each in addresses if each is not None and (path, each) not in self._places})
         if new:
             self._places |= {(path, address): places for address, places in _look_up(path, new).items()}
