@@ -1,0 +1,32 @@
+"""What the readers remember about the pytest session that a log is in."""
+
+from msgspec import Struct
+
+from firstfault.logs.lines import Line
+from firstfault.readers.shared.cursor import Cursor
+from firstfault.readers.shared.finding import Finding
+
+_HARMLESS_SECTIONS = frozenset(
+    ("PASSES", "XFAILURES", "XPASSES", "warnings summary", "rerun test summary info", "RERUNS")
+)
+
+
+class Session(Struct):
+    section: str = ""  # the title of the last `=== title ===` line
+    reported: set[str] = set()  # the tests whose failures have been read
+    unnamed: list[Finding] = []  # `--tb=line` names no tests; the summary does, in the same order
+    announced: dict[str, Line] = {}  # the tests that `-v` showed as failed, and where
+
+
+def session_of(cursor: Cursor) -> Session:
+    sessions: dict[tuple[str, ...], Session] = cursor.log.memory.setdefault("pytest", {})
+    return sessions.setdefault(cursor.line.tags, Session())
+
+
+def end_session(cursor: Cursor) -> None:
+    cursor.log.memory.get("pytest", {}).pop(cursor.line.tags, None)
+
+
+def is_in_harmless_section(cursor: Cursor) -> bool:
+    """Whether pytest is showing the output of tests that passed or were expected to fail."""
+    return "pytest" in cursor.log.memory and session_of(cursor).section in _HARMLESS_SECTIONS
