@@ -1,0 +1,205 @@
+"""gdb, live or on a core file: the signal, then `bt`, `bt full` or `thread apply all bt`."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from firstfault import limits
+from firstfault.model import Frame, Stack
+from firstfault.patterns import Pattern
+from firstfault.readers.native.crashes import abort_category, has_aborted, mark_handler, signal_finding
+from firstfault.readers.native.numbered import HASH_NUMBER, NumberedFrames
+from firstfault.readers.native.symbols import HEX
+from firstfault.readers.shared.cursor import Cursor
+from firstfault.readers.shared.finding import Finding
+from firstfault.readers.shared.reader import Reader
+from firstfault.readers.shared.signals import signal_category, signal_name
+from firstfault.readers.shared.stacks import known, number
+
+_SIGNAL = Pattern(
+    r'(?:Program|Thread (?P<thread>[\d.]+)(?: ".*")?) (?P<verb>received|terminated with) signal '
+    r"(?P<signal>SIG\w+|EXC_\w+|\d+), (?P<message>[^.]*)"
+)
+_THREAD = Pattern(r"\s*Thread (?P<thread>[\d.]+) \((?:Thread|LWP|process) .*\):$")
+_CURRENT = Pattern(r"\s*\[Current thread is (?P<thread>[\d.]+) ")
+_PROCESS = Pattern(r"\s*(?:\[New process|\[Inferior \d+ \(process|Starting program:|\[ RUN )")
+_ADDRESS = Pattern(rf"(?P<address>{HEX}) in ")
+_ARGUMENTS = Pattern(r" \( ?(?:[\w$#~.]+(?:@entry)?=|\.\.\.\)|$)")
+_WHERE = Pattern(r"(?:at (?P<file>.+):(?P<line>\d+)|from (?P<module>[^\s=]+))$")
+_LOCALS = Pattern(r"\s*(?:[\w$<>:]+ = |No locals|No symbol table|[{}]|-+Type <)| {4}")
+_FAULT_ADDRESS = Pattern(rf"\s*\$\d+ = \(void \*\) (?P<address>{HEX})$|.*\bsi_addr = (?P<field>{HEX})")
+_COMMAND_LINES = 40  # a session may list source and print values before it asks for a stack
+_LINES_BETWEEN_STACKS = 12
+
+
+def _frame(text: str) -> Frame | None:
+    frame = Frame(language="native")
+    if address := _ADDRESS.match(text):
+        frame.address, text = address["address"], text[address.end() :]
+    if text.startswith("<") and text.endswith(("called>", "gdb>")):
+        frame.function = text
+        return frame
+    split = max(text.rfind(") at "), text.rfind(") from "))
+    if split >= 0 and (where := _WHERE.match(text, split + 2)):
+        frame.file, frame.line, frame.module = where["file"], number(where["line"]), where["module"]
+        text = text[: split + 1]
+    # A name without debug information has its parameter types, and then an empty list of arguments.
+    if arguments := _ARGUMENTS.search(text):
+        text = text[: arguments.start()]
+    elif text.endswith(" ()"):
+        text = text[:-3]
+    elif not frame.address:
+        return None
+    frame.function = known(text)
+    return frame
+
+
+def _continues(text: str, following: str) -> bool:
+    """gdb wraps a frame to the terminal's width, between arguments and before `at`."""
+    if text.endswith((",", "(", "=")):
+        return True
+    if _WHERE.match(following) or following.startswith("("):
+        return not _WHERE.search(text[-300:]) and not following.startswith(("(gdb)", "(More"))
+    return False
+
+
+_FRAMES = NumberedFrames(HASH_NUMBER, _frame, filler=_LOCALS, continues=_continues)
+
+
+class _Session:
+    """The stacks that gdb printed for one stop."""
+
+    def __init__(self, thread: str | None) -> None:
+        self.thread = thread
+        self.address: str | None = None
+        self.stacks: list[tuple[str | None, Stack]] = []
+
+    def read(self, cursor: Cursor, patience: int) -> None:
+        while len(self.stacks) <= 4 * limits.STACKS and self._read_stack(cursor, patience):
+            # On a core file, gdb prints frame 0 as it opens it.
+            is_opening = len(self.stacks) == 1 and len(self.stacks[0][1].frames) == 1
+            patience = _COMMAND_LINES if is_opening else _LINES_BETWEEN_STACKS
+
+    def _read_stack(self, cursor: Cursor, patience: int) -> bool:
+        thread = label = None
+        for skipped, line in enumerate(cursor.ahead()):
+            text = line.text
+            if _FRAMES.starts(text) and text.lstrip().lstrip("\\").startswith(
+                "#0  "[: 3 + bool(self.stacks)]
+            ):
+                for _ in range(skipped + 1):
+                    cursor.next()
+                self.stacks.append((thread, _FRAMES.read(cursor, label, first=text)))
+                return True
+            if header := _THREAD.match(text):
+                thread, label = header["thread"], text.strip().rstrip(":")
+            elif current := _CURRENT.match(text):
+                self.thread = current["thread"]
+            elif address := _FAULT_ADDRESS.match(text):
+                self.address = address["address"] or address["field"]
+            elif _SIGNAL.search(text) or _PROCESS.match(text) or "Sanitizer" in text:
+                break
+            patience -= not _LOCALS.match(text)
+            if patience < 0 or skipped > 1000:
+                break
+        return False
+
+    def failing_first(self) -> list[Stack]:
+        """Each thread's stack once, in its fullest form."""
+        if not self.stacks:
+            return []
+        for _, stack in self.stacks:
+            mark_handler(stack.frames)
+        failing = self._failing()
+        same = [
+            stack
+            for thread, stack in self.stacks
+            if stack is failing or (thread in (None, self.thread or "1") and _begin_alike(stack, failing))
+        ]
+        others = [stack for _, stack in self.stacks if not any(stack is one for one in same)]
+        return [max(same, key=lambda stack: len(stack.frames)), *others]
+
+    def _failing(self) -> Stack:
+        if self.stacks[0][0] is None:  # a plain `bt` shows the thread that stopped
+            return self.stacks[0][1]
+        named = [stack for thread, stack in self.stacks if thread == self.thread]
+        crashed = [stack for _, stack in self.stacks if _shows_crash(stack)]
+        first = [stack for thread, stack in self.stacks if thread == "1"]
+        return (named or crashed or first or [self.stacks[0][1]])[0]
+
+
+def _begin_alike(one: Stack, other: Stack) -> bool:
+    pairs = zip(one.frames[:3], other.frames[:3], strict=False)
+    return all((left.function, left.line) == (right.function, right.line) for left, right in pairs)
+
+
+def _shows_crash(stack: Stack) -> bool:
+    return has_aborted(stack) or stack.frames[0].role == "signal"
+
+
+def _stop_frame(cursor: Cursor) -> Frame | None:
+    """The frame that gdb prints, with no number, as the program stops."""
+    coming = [line.text.strip() for line in islice(cursor.ahead(), 4)]
+    for index, text in enumerate(coming[:2]):
+        for following in coming[index + 1 :]:
+            if not _continues(text, following):
+                break
+            text += " " + following
+        if not text.startswith(("#", "[")) and (frame := _frame(text)):
+            return frame
+    return None
+
+
+def _read_signal(cursor: Cursor) -> Iterator[Finding]:
+    found = cursor.match
+    stop = _stop_frame(cursor)
+    session = _Session(found["thread"])
+    session.read(cursor, _COMMAND_LINES)
+    stacks = session.failing_first() or ([Stack(None, [stop])] if stop else [])
+    name = found["signal"]
+    signal = "SIGSEGV" if name == "EXC_BAD_ACCESS" else signal_name(name) or name
+    finding = signal_finding(cursor, signal, found["message"], stacks, address=session.address)
+    if found["verb"] == "received":
+        # gdb also stops for signals that the program would have handled.
+        is_fatal = signal_name(signal) and signal_category(signal) == "crash"
+        finding.certain = bool(is_fatal) and signal not in ("SIGPIPE", "SIGTRAP")
+    elif not stacks:
+        finding.standing = "wrapper"
+    yield finding
+
+
+def _read_bare(cursor: Cursor) -> Iterator[Finding]:
+    """A backtrace with no word of a signal, as people paste it. It may be of a program that is well."""
+    text = cursor.line.text[cursor.line.text.rfind(cursor.match[0]) :]
+    if not _FRAMES.starts(text):
+        return
+    before = next(cursor.behind(), None)
+    header = before and _THREAD.match(before.text)
+    session = _Session(None)
+    label = header[0].strip().rstrip(":") if header else None
+    session.stacks.append((header["thread"] if header else None, _FRAMES.read(cursor, label, first=text)))
+    session.read(cursor, _LINES_BETWEEN_STACKS)
+    stacks = session.failing_first()
+    if has_aborted(stacks[0]):
+        yield signal_finding(cursor, "SIGABRT", "the stack shows a call to abort", stacks)
+    elif len(stacks[0].frames) > 1:
+        yield cursor.finding(
+            "backtrace",
+            "gdb printed a stack, but not why the program stopped",
+            abort_category(stacks) or "crash",
+            stacks=stacks,
+            certain=_shows_crash(stacks[0]),
+            signature="",
+        )
+
+
+READERS = [
+    Reader(
+        name="gdb",
+        about="gdb, live or on a core file: `bt`, `bt full`, all threads, or a pasted backtrace alone",
+        triggers=(" received signal ", "Program terminated with signal"),
+        start=_SIGNAL,
+        read=_read_signal,
+        priority=40,
+    ),
+    Reader(name="gdb", triggers=("#0  ",), start=Pattern(r"#0  \S.*"), read=_read_bare, priority=70),
+]
