@@ -1,0 +1,75 @@
+"""Logs with no CI system around them, in which no other reader found a cause.
+
+Nothing here is sure that the run failed, so a line has to be much clearer than in a failed step.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from firstfault.logs.lines import Line
+from firstfault.patterns import Pattern
+from firstfault.readers.generic import pick, shapes
+from firstfault.readers.generic.lookback import last_line, lines_holding
+from firstfault.readers.generic.step import CI_SYSTEMS, explain, is_sure
+from firstfault.readers.shared.cursor import Cursor
+from firstfault.readers.shared.finding import Finding
+from firstfault.readers.shared.reader import Reader
+
+_LAST_LINES = 12
+_WORDS = ("rror", "RROR", "atal", "ATAL", "E: ", "anic", "not found", "xception", "CRITICAL")
+# Narrower than an error's shape: the line has to start by calling itself an error.
+_STATEMENT = Pattern(
+    r"(?:\[[^\]]{1,40}\]:? *){0,2}(?:[\w./()-]{1,80}: ){0,2}"
+    r"(?:(?:\[?(?:ERROR|FATAL|CRITICAL)(?: ERROR)?\]?[: ]|(?:[Ff]atal(?: [Ee]rror)?|Error|error|E|panic)[:!] ).*[A-Za-z]{3})"
+)
+_MEASUREMENT = Pattern(r"(?i).*error:? +(?:[-+]?[\d.]+(?:e[-+]?\d+)?\b|none\b|null\b|nil\b|false\b|summary)")
+_COMMAND = Pattern(r"\$ \S")
+
+
+def _read_end(cursor: Cursor) -> Iterator[Finding]:
+    log, end = cursor.log, cursor.line.number
+    verdicts = [mark for mark in log.marks if mark.kind in ("passed", "failed")]
+    if any(mark.format in CI_SYSTEMS for mark in verdicts) or any(map(is_sure, log.findings)):
+        return
+    passed = max((mark.line for mark in verdicts if mark.kind == "passed"), default=0)
+    signs = [found.span[0] for found in log.findings if found.standing in ("wrapper", "follow-on")]
+    signs += (mark.line for mark in verdicts if mark.kind == "failed")
+    if sign := min((line for line in signs if line > passed), default=0):
+        yield from explain(pick.Stretch(cursor, passed + 1, sign), pick.PLAUSIBLE)
+    elif (line := _closing_statement(cursor)) and line.number > passed:
+        stretch = pick.Stretch(cursor, max(passed + 1, line.number - _LAST_LINES), line.number, line.tags)
+        if not stretch.findings and (best := stretch.best(pick.PLAUSIBLE)):
+            yield from stretch.adopt(best)
+    elif any(lines_holding(cursor, "travis_time:start")):
+        # A script that calls `exit`, or has `set -e`, ends a Travis log before its verdict.
+        opening = last_line(cursor, _COMMAND, "$ ")
+        yield from explain(
+            pick.Stretch(cursor, max(passed, opening.number if opening else 0) + 1, end), pick.CLEAR
+        )
+
+
+def _closing_statement(cursor: Cursor) -> Line | None:
+    """An error after which its process printed nothing but its details, a stack or advice."""
+    lines = [line for line in (cursor.line, *islice(cursor.behind(own=False), _LAST_LINES)) if line.text]
+    for index, line in enumerate(lines):
+        if not any(word in line.text for word in _WORDS):
+            continue
+        text = line.text.strip()
+        if not _STATEMENT.match(text) or _MEASUREMENT.match(text) or not shapes.shape_of(text).weight:
+            continue
+        after = (later for later in lines[:index] if later.tags == line.tags)
+        if all(later.indent > line.indent or shapes.shape_of(later.text) is shapes.ASIDE for later in after):
+            return line
+    return None
+
+
+READERS = [
+    Reader(
+        name="generic",
+        about="Any other tool: a guess at the line that states the failure, from its shape and its place",
+        triggers=(),
+        start=Pattern(""),
+        read=_read_end,
+        priority=99,
+    )
+]
