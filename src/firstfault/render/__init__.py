@@ -1,12 +1,17 @@
-"""Turns the model into text, JSON and the other formats. Renderers only read the model."""
+"""Turns the model into text, JSON and the other formats. Renderers only read the model.
+
+Each format is the function `write(result, options)` of the module with its name. It is given a result
+that `clean` has been over, and adds the escaping of its own syntax.
+"""
 
 from collections.abc import Sequence
+from importlib import import_module
 
 import msgspec
 
 from firstfault.model import Comparison, Grouping, Report
 
-FORMATS = ("text", "json")
+FORMATS = ("text", "json", "markdown", "html", "github", "junit", "sarif")
 
 Result = Sequence[Report] | Grouping | Comparison
 
@@ -21,5 +26,8 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def render(result: Result, options: Options) -> str:
-    items = result if isinstance(result, Sequence) else [result]
-    return "".join(msgspec.json.encode(item).decode() + "\n" for item in items)
+    from firstfault.render.safety import clean
+
+    result = clean(result, redact=options.redact, keep_controls=options.format == "json")
+    text: str = import_module(f"{__name__}.{options.format}").write(result, options)
+    return text

@@ -1,0 +1,93 @@
+"use strict";
+// The page is whole without this script, which adds search, filters, paging and the choice of theme.
+const PAGE = 100;
+const byId = (id) => document.getElementById(id);
+const search = byId("search");
+const filters = [search, byId("category"), byId("state"), byId("outcome")];
+
+// Shows the items of a section that match, a page at a time: laying out thousands is what takes time.
+function pagedList(section, passesFilters) {
+  const items = [...section.querySelectorAll(".item")];
+  const status = section.querySelector("[role=status]");
+  const more = section.querySelector(".more");
+  const total = status.textContent;
+  const texts = new Map();
+  let limit = PAGE;
+
+  function text(item) {
+    if (!texts.has(item)) texts.set(item, item.textContent.toLowerCase());
+    return texts.get(item);
+  }
+
+  function update(newLimit = PAGE) {
+    limit = newLimit;
+    const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+    const found = items.filter((item) => passesFilters(item) && words.every((word) => text(item).includes(word)));
+    const shown = new Set(found.slice(0, limit));
+    for (const item of items) {
+      if (item.hidden === shown.has(item)) item.hidden = !item.hidden;
+    }
+    status.textContent = found.length < items.length ? `${found.length.toLocaleString("en")} of ${total} match` : total;
+    more.hidden = found.length <= limit;
+    return found;
+  }
+
+  more.addEventListener("click", () => {
+    const next = limit;
+    update(limit + 5 * PAGE)[next].querySelector("summary, a")?.focus();
+  });
+  return { update, items };
+}
+
+function has(item, name, select) {
+  return !select.value || item.dataset[name].split(",").includes(select.value);
+}
+
+const causes = pagedList(
+  byId("causes"),
+  (item) => has(item, "category", byId("category")) && has(item, "state", byId("state")),
+);
+const rows = pagedList(byId("rows"), (item) => has(item, "state", byId("outcome")));
+
+function update() {
+  causes.update();
+  rows.update();
+}
+
+function showLinkedCause() {
+  const cause = byId(location.hash.slice(1));
+  if (!causes.items.includes(cause)) return;
+  if (cause.hidden) {
+    for (const filter of filters) filter.value = "";
+    update();
+    cause.hidden = false;
+  }
+  cause.open = true;
+  cause.scrollIntoView();
+  cause.querySelector("summary").focus({ preventScroll: true });
+}
+
+function setTheme(dark) {
+  document.documentElement.dataset.theme = dark ? "dark" : "light";
+  byId("theme").textContent = dark ? "Light theme" : "Dark theme";
+}
+
+for (const filter of filters) filter.addEventListener("input", update);
+for (const control of document.querySelectorAll(".scripted")) control.hidden = false;
+byId("theme").addEventListener("click", () => setTheme(document.documentElement.dataset.theme !== "dark"));
+addEventListener("hashchange", showLinkedCause);
+addEventListener("click", (event) => {
+  if (event.target.hash && event.target.hash === location.hash) showLinkedCause(); // no hashchange follows
+});
+addEventListener("keydown", (event) => {
+  if (event.key === "/" && event.target !== search && !event.ctrlKey && !event.metaKey) {
+    event.preventDefault();
+    search.focus();
+  }
+});
+
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+prefersDark.addEventListener("change", () => setTheme(prefersDark.matches));
+setTheme(prefersDark.matches);
+update();
+showLinkedCause();

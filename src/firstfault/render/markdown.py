@@ -1,0 +1,205 @@
+"""GitHub-flavoured Markdown, for a comment or a step summary.
+
+Escaping cannot stop GitHub from acting on `@name` or `#123`, but a code span can. So log text is in code
+spans and blocks, and of a sentence only plain words are left outside them.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from firstfault.frames.shorten import clip, short_types
+from firstfault.model import Comparison, Failure, Report
+from firstfault.patterns import Pattern
+from firstfault.render import Options, Result, wording
+from firstfault.render.outline import Cause, Topic, causes_of, topics_of, version_changes, warnings_of
+from firstfault.render.plain import stack_lines
+from firstfault.render.safety import defuse_commands
+
+COMMENT_BYTES = 60_000  # GitHub takes 65,536 characters in a comment ...
+SUMMARY_BYTES = 1_000_000  # ... and 1 MiB in a step summary, which `--full` may fill
+
+_CUT = "*The rest is left out to stay within GitHub's size limit. `--format html` shows it all.*"
+_DETAILED_CAUSES = 10
+_LINE_CHARACTERS = 300
+_BACKTICKS = Pattern(r"`+")
+_WORD = Pattern(r"(?:`[^`]+`|\S)+")
+_PUNCTUATED = Pattern(r"""(?P<open>[("]*)(?P<core>.*?)(?P<close>(?:'s)?[)".,;:?!]*)""")
+_PLAIN = Pattern(r"'?[A-Za-z]+(?:['’-][A-Za-z]+)*'?|[A-Za-z]*\d{1,6}(?:[.,–]\d+)*[A-Za-z%]*|→|")
+_HEXADECIMAL = Pattern(r"[0-9a-f]{7,}")  # GitHub would link it to a commit
+_SPAN = Pattern(r"`[^`]+`")
+_LINK = Pattern(r"https?://[\w./%?=&#+~:-]+")
+
+
+def write(result: Result, options: Options) -> str:
+    causes = causes_of(result)
+    writer = _Writer(options, len(result) == 1 if isinstance(result, Sequence) else False)
+    room = SUMMARY_BYTES if options.full else COMMENT_BYTES
+    tail = _within(room // 4, writer.closing(result))
+    room -= sum(len(part.encode()) + 2 for part in tail)
+    parts = _within(room, writer.opening(result, topics_of(result, causes), causes))
+    return "\n\n".join(parts + tail) + "\n"
+
+
+def _within(room: int, parts: Iterator[str]) -> list[str]:
+    """Whole parts only, so that no code block or `<details>` is left open."""
+    kept: list[str] = []
+    room -= len(_CUT) + 3
+    for part in map(defuse_commands, parts):
+        room -= len(part.encode()) + 2
+        if room < 0:
+            return [*kept, _CUT]
+        kept.append(part)
+    return kept
+
+
+def _fence(text: str, shortest: int) -> str:
+    longest = max((len(run[0]) for run in _BACKTICKS.finditer(text)), default=0) if "`" in text else 0
+    return "`" * max(shortest, longest + 1)
+
+
+def code(text: str) -> str:
+    text = clip(text.strip(), 1_000) or "?"
+    fence = _fence(text, 1)
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def code_block(lines: Sequence[str]) -> str:
+    text = "\n".join(lines)
+    fence = _fence(text, 3)
+    return f"{fence}text\n{text}\n{fence}"
+
+
+def prose(text: str) -> str:
+    """A sentence of ours that may quote the log."""
+    words: list[str] = []
+    for word in _WORD.finditer(clip(text, 2_000)):
+        parts = _PUNCTUATED.fullmatch(word[0])
+        assert parts is not None
+        core = parts["core"]
+        if _SPAN.fullmatch(core):
+            core = code(core[1:-1])
+        elif not _PLAIN.fullmatch(core) or _HEXADECIMAL.fullmatch(core):
+            core = code(core)
+        elif not words and not core[:1].isalpha() and parts["close"]:
+            words.append(code(word[0]))  # `1.` would start a list
+            continue
+        words.append(parts["open"] + core + parts["close"])
+    return " ".join(words)
+
+
+def _bullets(items: Sequence[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)
+
+
+def _details(summary: str, content: str) -> str:
+    """`summary` is HTML, so it holds no text from a log."""
+    return f"<details><summary>{summary}</summary>\n\n{content}\n\n</details>"
+
+
+class _Writer:
+    def __init__(self, options: Options, single: bool) -> None:
+        self.full, self.explain, self.single = options.full, options.explain, single
+
+    def limit(self, number: int) -> int:
+        return number * 20 if self.full else number
+
+    def names(self, names: Sequence[str], limit: int = 8) -> str:
+        return wording.some([code(name) for name in names[: self.limit(limit)]], None, len(names))
+
+    def opening(self, result: Result, topics: list[Topic], causes: list[Cause]) -> Iterator[str]:
+        if self.single and isinstance(result, Sequence):
+            yield f"## {code(wording.run_name(result[0]))}: {wording.verdict(result[0])}"
+            yield from map(prose, result[0].notes)
+        else:
+            yield f"## {wording.headline(result)}"
+        if topics := [topic for topic in topics if topic.newly][: self.limit(8)]:
+            yield "### New themes" if isinstance(result, Comparison) else "### Themes"
+            numbers = {cause: str(number) for number, cause in enumerate(causes, 1)}
+            unit = "job" if isinstance(result, Comparison) else "log"
+            for topic in topics:
+                members = wording.some([numbers[cause] for cause in topic.causes], 12)
+                size = wording.plural(len(topic.newly), unit)
+                yield f"- **{size}:** {code(topic.title)} (causes {members}). {prose(topic.evidence)}"
+        for number, cause in enumerate(causes, 1):
+            title = code(short_types(cause.title, 160))
+            if self.full or (number <= _DETAILED_CAUSES and cause.newly):
+                yield f"### {number}. {title}"
+                yield from self.cause(cause)
+            else:
+                yield f"{number}. {title}: {cause.reach}" + (
+                    "" if self.single else f" ({self.names(cause.logs or cause.before, 3)})"
+                )
+
+    def cause(self, cause: Cause) -> Iterator[str]:
+        failure, facts = cause.example, []
+        if not self.single and (cause.change or len(cause.logs) > 1 or not failure):
+            facts.append(
+                f"**{cause.reach.capitalize()}:** {self.names(cause.newly or cause.logs or cause.before)}"
+            )
+        if cause.shared and len(cause.logs) > 1:
+            facts.append(f"**All share:** {code(wording.shared(cause.shared))}")
+        if failure:
+            facts += self.facts(failure, cause.report)
+        if facts:
+            yield _bullets(facts)
+        if failure is None:
+            return
+        if words := wording.own_words(failure, cause.title):
+            yield self.lines(words, 8)
+        if failure.source:
+            yield self.lines([f"{quote.line:>5} | {quote.text}" for quote in failure.source], 15)
+        for stack in [stack for stack in failure.stacks if stack.frames][: self.limit(3)]:
+            summary = f"Stack: {wording.plural(len(stack.frames) + stack.omitted, 'frame')}"
+            rows = stack_lines(stack, failure.culprit, None if self.full else 12)
+            yield _details(summary, self.lines([stack.label, *rows] if stack.label else rows, 30))
+        if failure.excerpt:
+            lines = [f"{quote.line:>6} | {quote.text}" for quote in failure.excerpt]
+            yield _details("The log's lines", self.lines(lines, 25))
+        if self.explain:
+            yield _details("Why", code_block(wording.explanation(failure)))
+
+    def facts(self, failure: Failure, report: Report | None) -> Iterator[str]:
+        where = prose(wording.position(failure, report))
+        yield f"**Log:** {where}" if self.single else f"**Log:** {code(failure.log)}, {where}"
+        if culprit := failure.culprit:
+            parts = filter(None, (wording.function_of(culprit), wording.place_of(culprit)))
+            guess = f". {wording.NEAREST_SYMBOL}" if culprit.guess else ""
+            yield f"**Culprit:** {' at '.join(map(code, parts))}{guess}"
+        if failure.test:
+            yield f"**Test:** {code(failure.test)}"
+        if whereabouts := wording.whereabouts(failure):
+            yield f"**Process:** {code(whereabouts)}"
+        if known := failure.known:
+            link = known.link and (f"<{known.link}>" if _LINK.fullmatch(known.link) else code(known.link))
+            yield " ".join(filter(None, ("**Known failure.**", prose(known.note or ""), link)))
+        yield from map(
+            prose, filter(None, (wording.GUESS * failure.guess, wording.advice(failure), *failure.notes))
+        )
+
+    def lines(self, lines: Sequence[str], limit: int) -> str:
+        shown = [clip(line, self.limit(_LINE_CHARACTERS)) for line in lines[: self.limit(limit)]]
+        more = len(lines) - len(shown)
+        return code_block([*shown, f"… {wording.plural(more, 'more line')}"] if more else shown)
+
+    def closing(self, result: Result) -> Iterator[str]:
+        facts = []
+        if isinstance(result, Comparison):
+            if versions := version_changes(result):
+                facts.append(f"**Versions:** {self.names(versions, 12)}")
+            if result.rerun:
+                facts.append(f"**Run again:** {self.names(result.rerun, 100)}")
+            for change in wording.CHANGES[:-1]:
+                if jobs := [job.job for job in result.jobs if job.change == change]:
+                    facts.append(f"**{change.title()}:** {self.names(jobs, 12)}")
+        elif isinstance(result, Sequence) and not self.single:
+            for outcome in wording.OUTCOMES[:2]:
+                if logs := [
+                    report.log for report in result if report.outcome == outcome and not report.causes
+                ]:
+                    facts.append(f"**{outcome.title()}, with no cause found:** {self.names(logs)}")
+        warnings = warnings_of(result)
+        facts += (f"**Warning:** {prose(warning)}" for warning in warnings[: self.limit(5)])
+        if len(warnings) > self.limit(5):
+            facts.append(f"{wording.plural(len(warnings) - self.limit(5), 'more warning')}.")
+        if facts:
+            yield "---"
+            yield from facts

@@ -1,0 +1,168 @@
+"""Any of the three results as one list of causes and themes, the most pressing first."""
+
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from firstfault.model import Comparison, Failure, GroupChange, Grouping, JobComparison, Report
+from firstfault.render import Result, wording
+
+
+class Cause(Struct, kw_only=True, eq=False):
+    """A root of one log, the roots of several logs that share a fingerprint, or a group."""
+
+    title: str
+    fingerprint: str
+    example: Failure | None
+    places: list[tuple[str, int | None]]  # logs, with the line; in a comparison, the jobs that show it now
+    report: Report | None = None  # the example's own, where it is at hand
+    shared: dict[str, str] = {}
+    before: list[str] = []
+    change: GroupChange | None = None
+
+    @property
+    def logs(self) -> list[str]:
+        return list(dict.fromkeys(log for log, _ in self.places))
+
+    @property
+    def newly(self) -> list[str]:
+        """The jobs that show it now and did not before."""
+        before = set(self.before)
+        return [job for job in self.logs if job not in before]
+
+    @property
+    def pressing(self) -> bool:
+        """Neither listed as known nor, in a comparison, only where it was before."""
+        return bool(self.newly) and not (self.example and self.example.known)
+
+    @property
+    def key(self) -> str:
+        """A short name that stays the same from run to run, for links and rule ids."""
+        return f"{zlib.crc32(self.fingerprint.encode()):08x}"
+
+    @property
+    def reach(self) -> str:
+        """`12 logs`, or in a comparison `new in 12 jobs`."""
+        now = len(self.logs)
+        if self.change is None:
+            return wording.plural(now, "log")
+        if self.change == "gone":
+            return f"gone from {wording.plural(len(self.before), 'job')}"
+        if self.change == "new":
+            return f"new in {wording.plural(now, 'job')}"
+        newly = len(self.newly)
+        return f"in {wording.plural(now, 'job')}, {len(self.before):,} before" + (
+            f", new in {newly:,}" if newly else ""
+        )
+
+
+class Topic(Struct, kw_only=True, eq=False):
+    """A theme, with its causes."""
+
+    title: str
+    evidence: str
+    causes: list[Cause]
+    logs: list[str]
+    before: list[str] = []
+
+    @property
+    def newly(self) -> list[str]:
+        before = set(self.before)
+        return [job for job in self.logs if job not in before]
+
+
+def causes_of(result: Result) -> list[Cause]:
+    if isinstance(result, Grouping):
+        return [
+            Cause(
+                title=group.title,
+                fingerprint=group.fingerprint,
+                example=group.example,
+                places=[(member.log, member.line) for member in group.members],
+                shared=group.shared,
+            )
+            for group in result.groups
+        ]
+    if isinstance(result, Comparison):
+        causes = [
+            Cause(
+                title=group.title,
+                fingerprint=group.fingerprint,
+                example=group.example,
+                places=[(job, None) for job in group.after],
+                before=group.before,
+                change=group.change,
+            )
+            for group in result.groups
+        ]
+        return sorted(
+            causes, key=lambda c: (c.change != "new", -len(c.newly), -len(c.places), -len(c.before))
+        )
+    return _merge_roots(result)
+
+
+def cause_of(root: Failure, report: Report) -> Cause:
+    places: list[tuple[str, int | None]] = [(root.log, root.line)]
+    return Cause(
+        title=wording.title(root), fingerprint=root.fingerprint, example=root, places=places, report=report
+    )
+
+
+def _merge_roots(reports: Sequence[Report]) -> list[Cause]:
+    """One log's causes keep their order. Those of several are merged by fingerprint, largest first."""
+    causes: dict[object, Cause] = {}
+    for report in reports:
+        for root in report.roots:
+            key = len(causes) if root.generic or len(reports) == 1 else root.fingerprint
+            if key in causes:
+                causes[key].places.append((root.log, root.line))
+            else:
+                causes[key] = cause_of(root, report)
+    return sorted(causes.values(), key=lambda cause: -len(cause.logs))
+
+
+def topics_of(result: Result, causes: list[Cause]) -> list[Topic]:
+    if isinstance(result, Sequence):
+        return []
+    ranks = {cause.fingerprint: rank for rank, cause in reversed(list(enumerate(causes)))}
+
+    def members(fingerprints: list[str]) -> list[Cause]:
+        return [causes[rank] for rank in sorted({ranks[name] for name in fingerprints if name in ranks})]
+
+    if isinstance(result, Comparison):
+        topics = [
+            Topic(title=t.title, evidence=t.evidence, causes=members(t.groups), logs=t.after, before=t.before)
+            for t in result.themes
+        ]
+    else:
+        topics = [
+            Topic(title=t.title, evidence=t.evidence, causes=members(t.groups), logs=[])
+            for t in result.themes
+        ]
+        for topic in topics:
+            topic.logs = list(dict.fromkeys(log for cause in topic.causes for log in cause.logs))
+    return sorted(topics, key=lambda topic: (-len(topic.newly), -len(topic.logs)))
+
+
+def regressed(job: JobComparison) -> bool:
+    return job.change in ("broke", "changed") or (job.change == "added" and job.after == "failed")
+
+
+def version_changes(comparison: Comparison) -> list[str]:
+    """Each difference once. Those that most regressions share come first."""
+    changes = Counter(change for job in comparison.jobs for change in job.versions)
+    suspects = Counter(change for job in comparison.jobs if regressed(job) for change in job.versions)
+    ranked = sorted(changes, key=lambda c: (-suspects[c], None in (c.before, c.after), -changes[c], c.name))
+    if len(comparison.jobs) == 1:
+        return [wording.version_change(change) for change in ranked]
+    return [f"{wording.version_change(c)} in {wording.plural(changes[c], 'job')}" for c in ranked]
+
+
+def warnings_of(result: Result) -> list[str]:
+    if not isinstance(result, Sequence):
+        return result.warnings
+    if len(result) == 1:
+        return result[0].warnings
+    return [f"{report.log}: {warning}" for report in result for warning in report.warnings]

@@ -1,0 +1,65 @@
+"""A cause as a few lines of plain text, for the formats that another program displays."""
+
+from firstfault.frames.folding import fold, index_of
+from firstfault.frames.shorten import clip
+from firstfault.model import Failure, Frame, Report, Stack
+from firstfault.render import Options, wording
+from firstfault.render.outline import Cause
+
+_MESSAGE_LINES = 10
+_LINE_CHARACTERS = 400
+_LISTED_LOGS = 10
+_FRAMES = 10
+
+
+def describe_cause(cause: Cause, options: Options, *, stacks: bool) -> str:
+    lines = [cause.title]
+    if cause.change or len(cause.logs) > 1 or not cause.example:
+        logs = cause.newly or cause.logs or cause.before
+        lines.append(
+            f"{cause.reach.capitalize()}: {wording.some(logs, None if options.full else _LISTED_LOGS)}"
+        )
+    if cause.shared and len(cause.logs) > 1:
+        lines.append(f"All share: {wording.shared(cause.shared)}")
+    if cause.example:
+        lines += _failure(cause.example, cause.title, cause.report, options)
+        lines += _stacks(cause.example, options.full) if stacks else []
+    return "\n".join(lines)
+
+
+def _failure(failure: Failure, title: str, report: Report | None, options: Options) -> list[str]:
+    lines = [f"Log: {failure.log}, {wording.position(failure, report)}"]
+    if culprit := failure.culprit:
+        lines.append(f"Culprit: {wording.frame_line(culprit, full=options.full)}")
+        lines += [wording.NEAREST_SYMBOL] * culprit.guess
+    for name, value in (("Test", failure.test), ("Process", wording.whereabouts(failure))):
+        lines += [f"{name}: {value}"] if value else []
+    lines += wording.remarks(failure)
+    lines += wording.explanation(failure) if options.explain else []
+    words = wording.own_words(failure, title)
+    if not options.full:
+        words = [clip(line, _LINE_CHARACTERS) for line in words[:_MESSAGE_LINES]] + ["…"] * (
+            len(words) > _MESSAGE_LINES
+        )
+    return lines + [f"| {line}" for line in words]
+
+
+def _stacks(failure: Failure, full: bool) -> list[str]:
+    lines = []
+    for stack in [stack for stack in failure.stacks if stack.frames][: None if full else 3]:
+        lines += ["", f"{(stack.label or 'Stack').rstrip(':')}:"]
+        lines += stack_lines(stack, failure.culprit, None if full else _FRAMES)
+    return lines
+
+
+def stack_lines(stack: Stack, culprit: Frame | None, limit: int | None) -> list[str]:
+    """Folded to `limit` frames. Without a limit, every frame as it was printed."""
+    frames, at = stack.frames, index_of(culprit, stack.frames)
+    if limit is None:
+        return [wording.stack_row(frames, index, at, full=True) for index in range(len(frames))]
+    return [
+        wording.stack_row(frames, run.start, at)
+        if run.kind == "shown"
+        else f"      … {wording.folded(run, frames)}"
+        for run in fold(frames, at, limit)
+    ]

@@ -1,0 +1,160 @@
+"""Groups and comparisons as text: what to fix first, on one screen."""
+
+from collections.abc import Iterator
+
+from firstfault.frames.names import base_name
+from firstfault.frames.shorten import clip_start, short_types
+from firstfault.model import Comparison, Grouping
+from firstfault.render import wording
+from firstfault.render.outline import Cause, Topic, causes_of, topics_of, version_changes
+from firstfault.render.text.failures import BRIEF, MEDIUM, RICH, Detail, body, explanation, flagged, place
+from firstfault.render.text.page import SCREEN, Page, blocks, first_that_fits
+
+_CAUSES_PER_THEME = 2
+
+
+def groups_text(page: Page, result: Grouping | Comparison) -> list[str]:
+    causes = causes_of(result)
+    topics = topics_of(result, causes)
+    head = [*page.paragraph(wording.headline(result), style="bold"), *page.warnings(result.warnings, 2)]
+    if isinstance(result, Grouping):
+        return _Screen(page, head, topics, causes, [], "log").lines()
+    tail = _other_changes(page, result, causes)
+    topics = [topic for topic in topics if topic.newly]
+    causes = [cause for cause in causes if cause.newly]
+    new = sum(cause.change == "new" for cause in causes)
+    news = [f"{wording.plural(new, 'new cause')}" if new else "No new cause"]
+    if len(causes) > new:
+        news.append(f"{len(causes) - new:,} seen before but now in other jobs")
+    head.insert(0, page.line("; ".join(news) + ".", style="failed" if causes else "passed"))
+    return _Screen(page, head, topics, causes, tail, "job").lines()
+
+
+class _Screen:
+    """Themes and the causes outside them, in one ranking by how many logs they explain."""
+
+    def __init__(
+        self,
+        page: Page,
+        head: list[str],
+        topics: list[Topic],
+        causes: list[Cause],
+        tail: list[str],
+        unit: str,
+    ) -> None:
+        self.page, self.head, self.tail, self.unit = page, head, tail, unit
+        self.wanted = set(causes)
+        themed = {cause for topic in topics for cause in topic.causes}
+        entries: list[Topic | Cause] = [*topics, *(cause for cause in causes if cause not in themed)]
+        self.entries = sorted(entries, key=lambda entry: -len(entry.newly))
+
+    def lines(self) -> list[str]:
+        if self.page.full or self.page.explain:
+            return self._attempt(len(self.entries), len(self.entries), RICH if self.page.full else BRIEF)
+        return first_that_fits(self._attempts())
+
+    def _attempts(self) -> Iterator[list[str]]:
+        count = len(self.entries)
+        if count <= 6:
+            yield from (self._attempt(count, count, detail) for detail in (RICH, MEDIUM, BRIEF))
+        for detailed in range(min(count, 8), 0, -1):
+            for listed in range(min(count, SCREEN // 2), min(count, detailed + 4) - 1, -1):
+                yield self._attempt(detailed, listed, None)
+
+    def _attempt(self, detailed: int, listed: int, detail: Detail | None) -> list[str]:
+        """The first entries get a few lines each, the next ones a line, and the rest a count."""
+        page = self.page
+        digits = len(str(listed))
+        parts, rows = [self.head], []
+        for number, entry in enumerate(self.entries[:listed], 1):
+            label = f"{number:>{digits}}. "
+            if number > detailed:
+                rows += self._title(label, entry, 1)
+            elif isinstance(entry, Topic):
+                parts.append(self._theme(label, entry, detail))
+            else:
+                parts.append(self._cause(label, entry, detail))
+        if rest := self.entries[listed:]:
+            causes = sum(len(self._causes(entry)) for entry in rest)
+            logs = len({log for entry in rest for log in entry.newly})
+            rows.append(f"… and {wording.plural(causes, 'more cause')} in {wording.plural(logs, self.unit)}")
+        hint = "--full shows everything; --format html makes a page to search."
+        parts += (rows, self.tail, page.paragraph(hint, 0, "dim") if self.entries and not page.full else [])
+        return blocks(parts)
+
+    def _causes(self, entry: Topic | Cause) -> list[Cause]:
+        return [c for c in entry.causes if c in self.wanted] if isinstance(entry, Topic) else [entry]
+
+    def _title(self, label: str, entry: Topic | Cause, limit: int) -> list[str]:
+        title = entry.title if self.page.full else short_types(entry.title, self.page.width - 24)
+        if isinstance(entry, Cause):
+            flags = flagged(entry.example) if limit == 1 else ""
+            return self.page.heading(label, flags + title, entry.reach, limit)
+        reach = ("new in " if self.unit == "job" else "") + wording.plural(len(entry.newly), self.unit)
+        causes = wording.plural(len(self._causes(entry)), "cause")
+        return self.page.heading(label, f"Theme: {title}", f"{reach}, {causes}", limit)
+
+    def _theme(self, label: str, topic: Topic, detail: Detail | None) -> list[str]:
+        page, indent = self.page, len(label)
+        lines = self._title(label, topic, 2) + page.paragraph(topic.evidence, indent, limit=2)
+        causes, bullet = self._causes(topic), " " * indent + "- "
+        if page.full or page.explain:
+            return lines + [line for cause in causes for line in self._cause(bullet, cause, detail)]
+        shown = causes[: _CAUSES_PER_THEME if detail is None else 5]
+        for cause in shown:
+            lines += self._title(bullet, cause, 1)
+            if cause is shown[0] and cause.example:
+                lines += place(page, cause.example, indent + 2)[:1]
+        more = f"{wording.plural(len(causes) - len(shown), 'more cause')}. " if causes != shown else ""
+        return lines + self._logs(f"{more}{self.unit.title()}s: ", topic.newly, indent)
+
+    def _cause(self, label: str, cause: Cause, detail: Detail | None) -> list[str]:
+        page, indent, example = self.page, len(label), cause.example
+        lines = self._title(label, cause, 2)
+        if example and detail:
+            lines += body(page, example, cause.title, indent, detail)
+        elif example:
+            lines += place(page, example, indent)[: bool(example.culprit)]
+            for remark in filter(
+                None, (wording.known(example), wording.GUESS * example.guess, wording.advice(example))
+            ):
+                lines += page.paragraph(remark, indent, limit=2)
+            lines += explanation(page, example, indent)
+        if cause.shared and len(cause.logs) > 1:
+            lines += page.paragraph(f"All share: {wording.shared(cause.shared)}", indent, limit=1)
+        if example:
+            log = example.log if page.full else clip_start(example.log, page.width - indent - 20)
+            lines.append(page.line(f"See {log}:{example.line}", indent, "place"))
+        if len(cause.newly) > 1 or not example:
+            lines += self._logs(f"{self.unit.title()}s: ", cause.newly, indent)
+        return lines
+
+    def _logs(self, label: str, logs: list[str], indent: int) -> list[str]:
+        names = [base_name(log) for log in logs]
+        distinct = not self.page.full and len(set(names)) == len(names)
+        return self.page.listing(label, names if distinct else logs, indent)
+
+
+def _other_changes(page: Page, comparison: Comparison, causes: list[Cause]) -> list[str]:
+    lines = []
+    for label, kept in (
+        ("Gone", [cause for cause in causes if cause.change == "gone"]),
+        ("As before", [cause for cause in causes if cause.change != "gone" and not cause.newly]),
+    ):
+        if kept and page.full:
+            lines.append(f"{label}:")
+            for cause in kept:
+                lines += page.heading("  - ", cause.title, cause.reach)
+                lines += page.listing("Jobs: ", cause.logs or cause.before, 4)
+        elif kept:
+            largest = "" if len(kept) == 1 else "the largest is "
+            lines.append(
+                page.line(f"{label}: {wording.plural(len(kept), 'cause')}; {largest}{kept[0].title}")
+            )
+    if page.full:
+        for change in wording.CHANGES:
+            lines += page.listing(
+                f"{change.title()}: ", [job.job for job in comparison.jobs if job.change == change]
+            )
+    lines += page.listing("Versions: ", version_changes(comparison), limit=2)
+    return lines + page.listing(f"Run again ({len(comparison.rerun):,}): ", comparison.rerun, limit=2)

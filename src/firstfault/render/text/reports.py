@@ -1,0 +1,126 @@
+"""The answer for each log. The more there is to say, the less detail each cause gets."""
+
+from collections.abc import Iterator, Sequence
+
+from firstfault.frames.shorten import clip_start, short_types
+from firstfault.model import Report
+from firstfault.render import wording
+from firstfault.render.text.failures import (
+    BARE,
+    BRIEF,
+    MEDIUM,
+    RICH,
+    Detail,
+    explanation,
+    failure_text,
+    flagged,
+)
+from firstfault.render.text.page import SCREEN, Page, blocks, first_that_fits
+
+# The detail of the first cause and of the next ones, and how many get more than a line.
+_PLANS = ((RICH, RICH, 9), (RICH, MEDIUM, 9), (RICH, BRIEF, 9), (MEDIUM, BRIEF, 9), (MEDIUM, BRIEF, 3))
+_LAST_PLANS = ((MEDIUM, BARE, 1), (BRIEF, BARE, 1))
+_LISTED_CAUSES = 12
+_DETAILED_LOGS = 12
+
+
+def reports_text(page: Page, reports: Sequence[Report]) -> list[str]:
+    if page.full or page.explain:
+        return blocks(_everything(page, report) for report in reports)
+    if len(reports) == 1:
+        return first_that_fits(_attempts(page, reports[0]))
+    return first_that_fits(_several(page, reports))
+
+
+def _attempts(page: Page, report: Report) -> Iterator[list[str]]:
+    for first, rest, detailed in (*_PLANS, *_LAST_PLANS):
+        lines = _summary(page, report, first, rest, detailed)
+        yield blocks([lines, _pointer(page, report)])
+
+
+def _several(page: Page, reports: Sequence[Report]) -> Iterator[list[str]]:
+    total = [page.line(wording.headline(reports), style="bold")]
+    if len(reports) <= _DETAILED_LOGS:
+        hint = page.paragraph(
+            "--full shows every failure and frame; `firstfault group` sorts logs by cause.", 0, "dim"
+        )
+        for plan in ((RICH, MEDIUM, 9), (MEDIUM, BRIEF, 9), (BRIEF, BRIEF, 9), (BRIEF, BARE, 1)):
+            yield blocks([*(_summary(page, report, *plan) for report in reports), total + hint])
+    yield blocks([total, *_table(page, reports)])
+
+
+def _header(page: Page, report: Report) -> list[str]:
+    verdict, name = wording.verdict(report), wording.run_name(report)
+    lines = [f"{page.paint(name, 'bold')}: {page.paint(verdict, report.outcome)}"]
+    for note in report.notes[: None if page.full else 4]:
+        lines += page.paragraph(note)
+    return lines + page.warnings(report.warnings)
+
+
+def _summary(page: Page, report: Report, first: Detail, rest: Detail, detailed: int) -> list[str]:
+    roots = report.roots
+    listed = roots[:_LISTED_CAUSES]
+    digits = len(str(len(listed)))
+    parts, tail = [_header(page, report)], []
+    for index, root in enumerate(listed):
+        detail = first if index == 0 else rest if index < detailed else BARE
+        lines = failure_text(page, f"{index + 1:>{digits}}. ", root, report, detail)
+        if detail is BARE:
+            tail += lines
+        else:
+            parts.append(lines)
+    if len(roots) > len(listed):
+        tail.append(f"… and {wording.plural(len(roots) - len(listed), 'more cause')}")
+    return blocks([*parts, tail])
+
+
+def _pointer(page: Page, report: Report) -> list[str]:
+    """What the screen leaves out."""
+    recovered = sum(failure.role == "recovered" for failure in report.failures)
+    if not report.failures:
+        return []
+    text = f"{wording.plural(recovered, 'error')} did not fail the run. " if recovered else ""
+    return page.paragraph(f"{text}--full shows every failure and frame; --explain says why.", 0, "dim")
+
+
+def _table(page: Page, reports: Sequence[Report]) -> list[list[str]]:
+    """A line per log, the failed ones first."""
+    ranked = sorted(reports, key=lambda report: wording.OUTCOMES.index(report.outcome))
+    warned = sum(bool(report.warnings) for report in reports)
+    shown = ranked[: SCREEN - 8]
+    column = min(max((len(report.log) for report in shown), default=0), page.width // 3)
+    rows = []
+    for report in shown:
+        name = f"{clip_start(report.log, column):<{column}}  "
+        if roots := report.roots:
+            title = flagged(roots[0]) + short_types(wording.title(roots[0]), page.width // 2)
+            more = f" (+{len(roots) - 1})" if len(roots) > 1 else ""
+            rows += page.heading(name, title, f"line {roots[0].line}{more}", 1)
+        else:
+            rows.append(name + page.line(wording.verdict(report), style=report.outcome))
+    if len(ranked) > len(shown):
+        rows.append(f"… and {wording.headline(ranked[len(shown) :])}")
+    hint = f"{wording.plural(warned, 'log')} had warnings. " if warned else ""
+    hint += "Name one log for its answer, or use --full for all; `firstfault group` sorts them by cause."
+    return [rows, page.paragraph(hint, 0, "dim")]
+
+
+def _everything(page: Page, report: Report) -> list[str]:
+    """Every cause, then every other failure: whole with `--full`, else with only the reasons for its role."""
+    roots = report.roots
+    numbers = {root.id: number for number, root in enumerate(roots, 1)}
+    parts = [_header(page, report)]
+    parts += (failure_text(page, f"{numbers[root.id]}. ", root, report, RICH) for root in roots)
+    for failure in report.failures:
+        if failure.id in numbers:
+            continue
+        role = wording.role_of(failure, numbers.get(failure.of or 0))
+        lines = [page.line(f"{role[0].upper()}{role[1:]}:", style="dim")]
+        if page.full:
+            lines += failure_text(page, "   ", failure, report, RICH)
+        else:
+            lines += failure_text(page, "   ", failure, report, BARE) + explanation(page, failure, 3)
+        parts.append(lines)
+    if report.omitted:
+        parts.append([f"{wording.plural(report.omitted, 'more failure')} beyond the limits."])
+    return blocks(parts)

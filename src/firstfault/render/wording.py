@@ -1,0 +1,244 @@
+"""The phrases that every format shares, so that they all say the same."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec.structs import asdict
+
+from firstfault.frames.folding import Run
+from firstfault.frames.names import base_name
+from firstfault.frames.shorten import short_function, short_path
+from firstfault.model import (
+    Comparison,
+    Diagnosis,
+    Failure,
+    Frame,
+    Grouping,
+    JobChange,
+    Outcome,
+    Report,
+    VersionChange,
+)
+from firstfault.patterns import Pattern
+from firstfault.render import Result
+
+CHANGES: tuple[JobChange, ...] = ("broke", "changed", "added", "unclear", "fixed", "removed", "same")
+OUTCOMES: tuple[Outcome, ...] = ("failed", "unknown", "passed")
+GUESS = "This is a guess: no known format matched, and this line looks most like the cause."
+NEAREST_SYMBOL = "A name marked ? is a guess: it is only the nearest exported symbol."
+
+_NAME_WIDTH = 48
+_TEST_FILE = Pattern(r"(?:^|/)(?:tests?/|test_)|(?:[_.](?:test|spec)|Tests?)\.\w+:")
+_ROLE_WORDS = {"signal": "signal handling", "stdlib": "standard library", "unknown": "unnamed"}
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some(items: Sequence[str], limit: int | None, total: int | None = None) -> str:
+    """`a, b and 3 more`"""
+    shown = items[:limit]
+    more = max(total or 0, len(items)) - len(shown)
+    return ", ".join(shown) + (f" and {more:,} more" if more else "")
+
+
+def verdict(report: Report) -> str:
+    """`failed, 2 causes (797 passed, 6 errored)`"""
+    text: str = "outcome unknown" if report.outcome == "unknown" else report.outcome
+    if report.causes:
+        text += f", {plural(len(report.causes), 'cause')}"
+    elif report.outcome != "passed":
+        text += ", no cause found"
+    counts = test_counts(report)
+    return f"{text} ({counts})" if counts else text
+
+
+def test_counts(report: Report) -> str:
+    counts = asdict(report.tests) if report.tests else {}
+    return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number)
+
+
+def run_name(report: Report) -> str:
+    others = len(report.logs) - 1
+    if others > 0 and report.log in report.logs:
+        return f"{report.log} and {plural(others, 'more file')}"
+    return "standard input" if report.log == "-" else report.log
+
+
+def headline(result: Result) -> str:
+    """The whole result in one line. It holds no text from a log."""
+    if isinstance(result, Comparison):
+        changes = Counter(job.change for job in result.jobs)
+        counts = ", ".join(f"{changes[change]:,} {change}" for change in CHANGES if changes[change])
+        return plural(len(result.jobs), "job") + (f": {counts}" if counts else "")
+    outcomes = Counter(result.outcomes if isinstance(result, Grouping) else [r.outcome for r in result])
+    counts = ", ".join(f"{outcomes[name]:,} {name}" for name in OUTCOMES if outcomes[name])
+    text = plural(outcomes.total(), "log") + (f": {counts}" if counts else "")
+    if isinstance(result, Grouping):
+        text += f"; {plural(len(result.groups), 'cause')}"
+        text += f", {plural(len(result.themes), 'theme')}" if result.themes else ""
+    return text
+
+
+def title(failure: Failure) -> str:
+    first = failure.message.partition("\n")[0]
+    return failure.title or ": ".join(filter(None, (failure.type, first))) or failure.category
+
+
+def whole_title(failure: Failure) -> str:
+    """Where the title is only the start of the message's first line, all of that line."""
+    first = failure.message.partition("\n")[0]
+    for whole in (f"{failure.type}: {first}", first):
+        if (
+            failure.title
+            and whole.startswith(failure.title.removesuffix("…"))
+            and failure.title.endswith("…")
+        ):
+            return whole
+    return title(failure)
+
+
+def own_words(failure: Failure, shown_title: str) -> list[str]:
+    """The lines of the message, less the first if the title has it."""
+    lines = [line.rstrip() for line in failure.message.split("\n") if line.strip()]
+    return lines[1:] if lines and lines[0].strip() in shown_title else lines
+
+
+def line_of(log: str, line: int, home: str | None) -> str:
+    """A line's number, with its file unless that is `home`."""
+    return str(line) if log == home else f"{base_name(log)}:{line}"
+
+
+def position(failure: Failure, report: Report | None) -> str:
+    """`line 1188, again at 1292`"""
+    several = report is not None and len(report.logs) > 1
+    text = line_of(failure.log, failure.line, None) if several else f"line {failure.line}"
+    others = report.failures if report else []
+    again = [
+        line_of(other.log, other.line, failure.log)
+        for other in others
+        if other.role == "repeat" and other.of == failure.id
+    ]
+    count = max(failure.count or 1, len(again) + 1)
+    if again:
+        return f"{text}, again at {some(again, 2 if count == 3 else 1, count - 1)}"
+    return f"{text}, {count:,} times" if count > 1 else text
+
+
+def function_of(frame: Frame, *, full: bool = False) -> str:
+    name = frame.function or ""
+    return (name if full else short_function(name, _NAME_WIDTH)) + ("?" if frame.guess and name else "")
+
+
+def place_of(frame: Frame, *, full: bool = False) -> str:
+    if frame.file:
+        return (frame.file if full else short_path(frame.file)) + (f":{frame.line}" if frame.line else "")
+    if frame.module:
+        offset = f"+{frame.offset}" if frame.offset and (full or frame.guess or not frame.function) else ""
+        return (frame.module if full else base_name(frame.module)) + offset
+    return frame.address or ""
+
+
+def frame_marks(frame: Frame, *, full: bool = False) -> str:
+    marks = ["inlined"] * (full and frame.inlined) + [f"{frame.repeats:,} times"] * (frame.repeats > 1)
+    return f" ({', '.join(marks)})" if marks else ""
+
+
+def frame_line(frame: Frame, *, full: bool = False) -> str:
+    parts = (function_of(frame, full=full), place_of(frame, full=full))
+    return ("  ".join(filter(None, parts)) or "?") + frame_marks(frame, full=full)
+
+
+def folded(run: Run, frames: Sequence[Frame]) -> str:
+    """What a fold hides."""
+    if run.kind == "recursion":
+        above = "the frame above" if run.cycle == 1 else f"the {run.cycle} frames above"
+        return f"{above}, {plural(run.size // run.cycle, 'more time')}"
+    if run.kind == "rest":
+        return plural(run.size, "more frame")
+    roles = dict.fromkeys(frame.role or "unknown" for frame in frames[run.start : run.end])
+    return f"{plural(run.size, 'frame')}: {', '.join(_ROLE_WORDS.get(role, role) for role in roles)}"
+
+
+def test_frame(failure: Failure) -> Frame | None:
+    """Where the test made the call that failed, unless that is the culprit itself."""
+    frames = [frame for stack in failure.stacks[:1] for frame in stack.frames if frame.role == "user"]
+    found = next((frame for frame in frames if frame.line and _TEST_FILE.search(place_of(frame))), None)
+    return None if found and failure.culprit and place_of(found) == place_of(failure.culprit) else found
+
+
+def whereabouts(failure: Failure) -> str:
+    """`rank 3 on node17`"""
+    process = failure.process or some(failure.processes, 1)
+    if len(failure.processes) > 1:
+        process = some(list(dict.fromkeys(filter(None, [failure.process, *failure.processes]))), 3)
+    if failure.host and failure.host not in process:
+        return f"{process} on {failure.host}" if process else f"host {failure.host}"
+    return process
+
+
+def meaning(diagnosis: Diagnosis) -> str:
+    return ("Likely: " if diagnosis.confidence == "inferred" else "") + diagnosis.summary
+
+
+def evidence(failure: Failure, *, always: bool = False) -> str:
+    """The lines behind a diagnosis. The failure's own line alone is worth naming only for an inference."""
+    diagnosis = failure.diagnosis
+    if diagnosis is None:
+        return ""
+    lines = list(dict.fromkeys(line_of(item.log, item.line, failure.log) for item in diagnosis.evidence))
+    if not lines or (lines == [str(failure.line)] and diagnosis.confidence == "established" and not always):
+        return ""
+    return f"Evidence: {'line' if len(lines) == 1 else 'lines'} {some(lines, None if always else 5)}."
+
+
+def advice(failure: Failure) -> str:
+    """The diagnosis as one paragraph."""
+    if failure.diagnosis is None:
+        return ""
+    return " ".join(filter(None, (meaning(failure.diagnosis), failure.diagnosis.advice, evidence(failure))))
+
+
+def known(failure: Failure) -> str:
+    if failure.known is None:
+        return ""
+    details = " ".join(filter(None, (failure.known.note, failure.known.link)))
+    return f"Known failure: {details}" if details else "Known failure."
+
+
+def remarks(failure: Failure) -> list[str]:
+    """Every sentence that goes under a cause."""
+    return list(filter(None, (known(failure), GUESS * failure.guess, advice(failure), *failure.notes)))
+
+
+def explanation(failure: Failure) -> list[str]:
+    """What `--explain` adds."""
+    lines = [f"{reason.about}: {reason.text}" for reason in failure.reasons]
+    if diagnosis := failure.diagnosis:
+        proof = evidence(failure, always=True)
+        lines.append(f"diagnosis: rule {diagnosis.rule}, {diagnosis.confidence}. {proof}".strip())
+    lines.append(f"read as: {failure.format}, category {failure.category}")
+    lines.append(f"fingerprint{' (generic)' if failure.generic else ''}: {failure.fingerprint}")
+    return lines
+
+
+def shared(facts: dict[str, str]) -> str:
+    return ", ".join(f"{name} {value}" for name, value in facts.items())
+
+
+def version_change(change: VersionChange) -> str:
+    if change.before is None:
+        return f"{change.name} {change.after} (added)"
+    if change.after is None:
+        return f"{change.name} {change.before} (removed)"
+    return f"{change.name} {change.before} → {change.after}"
+
+
+def role_of(failure: Failure, cause: int | None) -> str:
+    """`repeat of cause 1`"""
+    return failure.role + (f" of cause {cause}" if cause else "")
+
+
+def stack_row(frames: Sequence[Frame], index: int, culprit: int | None, *, full: bool = False) -> str:
+    return f"{'>' if index == culprit else ' '}{index:>3}  {frame_line(frames[index], full=full)}"
