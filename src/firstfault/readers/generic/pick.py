@@ -20,15 +20,20 @@ _TAIL_LINES = 250  # judged one by one; above them, only the lines with one of t
 _FAR_LINES = 250
 _FAR_WORDS = ("rror", "ERROR", "FAIL", "Fail", "not ok", "arning:", "✗", "✘", "✖", "❌")
 _LAST_LINE_SCORE = 1.0
+_COUNTED_SCORE = 0.5
 _SAME_LIST = 60  # lines between two entries of one list of failures
+_SAME_BURST = 30
 _SAME_MESSAGE = 2  # lines between two parts of one message
 _DETAIL_LINES = 8
+_STACK_FRAMES = 2
 
 
 class Candidate(NamedTuple):
     line: Line
     shape: Shape
     distance: int  # how much was printed after it, not counting asides
+    progress: int = 0  # how many of those lines show work that went well
+    is_detailed: bool = False  # the next line says more about it
     finding: Finding | None = None  # a specific reader's report of it, which was not sure that it did harm
 
     @property
@@ -50,17 +55,26 @@ class Stretch:
         self.findings = [found for found in cursor.log.findings if first <= found.line <= last]
 
     def best(self, at_least: float) -> Candidate | None:
-        candidates: list[Candidate] = []
-        best = None
-        for candidate in self._candidates():
-            if best and _is_out_of_reach(candidate, best, candidates[-1]):
-                break
-            candidates.append(candidate)
-            if best is None or candidate.score > best.score:
-                best = candidate
+        candidates = list(self._candidates())
+        best = max(candidates, key=_score, default=None)
         if best is None or best.score < at_least:
             return None
+        if best.shape is shapes.TALLY:  # what was counted stands above it
+            others = [other for other in candidates if other.shape.weight > best.shape.weight]
+            counted = max(others, key=_score, default=None)
+            if not counted or counted.score < _COUNTED_SCORE:
+                return self._start_of_block(best)
+            best = counted
         return _start_of_group(best, candidates[candidates.index(best) + 1 :])
+
+    def _start_of_block(self, tally: Candidate) -> Candidate:
+        """The first line of the output just above a count, if nothing but that output is in the step."""
+        above = [line for line in self._seen if line.number < tally.line.number]
+        judged = [(line, shapes.shape_of(line.text)) for line in above[: _SAME_LIST + 1]]
+        worded = [line for line, shape in judged if not shape.is_aside]
+        if len(above) > _SAME_LIST or not worded or any(shape is shapes.PROGRESS for _, shape in judged):
+            return tally
+        return Candidate(worded[-1], shapes.PLAIN, tally.distance)
 
     def adopt(self, candidate: Candidate) -> Iterator[Finding]:
         """Make the candidate a cause: vouch for the finding that it belongs to, or yield a guess."""
@@ -98,7 +112,9 @@ class Stretch:
         following = (line for line in reversed(self._seen) if line.number > head.number and line.text)
         for line in islice((line for line in following if line.tags == head.tags), _DETAIL_LINES):
             is_announced = len(lines) == 1 and (head.text.endswith(":") or shapes.is_heading(head.text))
-            if line.number > lines[-1].number + 3 or not (is_announced or line.indent > head.indent):
+            if line.number > lines[-1].number + 3 or not (
+                is_announced or shapes.depth(line.text) > shapes.depth(head.text)
+            ):
                 break
             lines.append(line)
         return lines
@@ -134,21 +150,40 @@ class Stretch:
             for found in self.findings[-_FAR_LINES:]
             for number in (found.line, *(line.number for line in found.lines))
         }
-        distance = 0
+        distance = progress = frames = 0
+        below: tuple[Line, Shape] | None = None
         for line, passed_over in self._lines():
             self._seen.append(line)
-            distance += passed_over
+            distance, progress = distance + passed_over, progress + passed_over
             if found := reports.get(line.number):
                 if found.line == line.number and found.standing == "fault":
-                    yield Candidate(line, shapes.TEST if found.test else shapes.ERROR, distance, found)
+                    shape = shapes.TEST if found.test else shapes.ERROR
+                    yield Candidate(line, shape, distance, progress, True, found)
                 continue
             shape = shapes.shape_of(line.text)
-            is_last_word = shape is shapes.PLAIN and distance == 0
-            if (shape.weight or is_last_word) and not self._cursor.log.is_usual(line.text):
-                yield Candidate(line, shape, distance)
-            elif is_last_word:
-                continue
-            distance += shape is not shapes.ASIDE
+            if frames >= _STACK_FRAMES and shape in (shapes.PLAIN, shapes.COMPLAINT, shapes.LOGGED):
+                shape = shapes.ERROR  # whatever its words, a stack follows it
+            if shape.weight or (shape is shapes.PLAIN and distance == 0):
+                if self._cursor.log.is_usual(line.text):
+                    continue
+                is_detailed = shape is shapes.TEST and _says_more(line, below)
+                yield Candidate(line, shape, distance, progress, is_detailed)
+            distance += not shape.is_aside
+            frames = frames + 1 if shape is shapes.FRAME else frames * shape.is_aside
+            progress += shape is shapes.PROGRESS
+            below = line, shape
+
+
+def _score(candidate: Candidate) -> float:
+    return candidate.score
+
+
+def _says_more(line: Line, below: tuple[Line, Shape] | None) -> bool:
+    if below is None or below[0].number > line.number + 3:
+        return False
+    if below[1] in (shapes.TEST, shapes.PROGRESS, shapes.TALLY) or shapes.is_heading(line.text):
+        return False
+    return below[1].weight > 0 or shapes.depth(below[0].text) > shapes.depth(line.text)
 
 
 def _from_here(cursor: Cursor) -> Iterator[Line]:
@@ -156,23 +191,22 @@ def _from_here(cursor: Cursor) -> Iterator[Line]:
     yield from cursor.behind(own=False)
 
 
-def _is_out_of_reach(candidate: Candidate, best: Candidate, previous: Candidate) -> bool:
-    """Whether nothing from here upwards can beat `best` or belong with it."""
-    unbeatable = candidate._replace(shape=shapes.TEST).score <= best.score
-    return unbeatable and previous.line.number - candidate.line.number > _SAME_LIST
-
-
 def _start_of_group(best: Candidate, earlier: list[Candidate]) -> Candidate:
-    """Of a list of like failures, or of a message in several lines, the first is the one to show."""
+    """Of a list of like failures, or of a burst of errors, the first is the one to show."""
     first = best
     for candidate in earlier:
-        if first.line.number - candidate.line.number > _SAME_LIST or shapes.is_heading(first.line.text):
-            break
-        if best.shape.lasting:
-            belongs = candidate.shape is best.shape
+        gap = candidate.distance - first.distance
+        if best.shape is shapes.TEST:
+            # Runners name a failure as it happens and again at the end. One of the two has the reason.
+            is_listed = gap <= _SAME_LIST and not shapes.is_heading(first.line.text)
+            is_better = candidate.is_detailed or (is_listed and not first.is_detailed)
+            belongs = candidate.shape is best.shape and is_better
+        elif best.shape.lasting:
+            belongs = candidate.shape is best.shape and gap <= _SAME_LIST
+        elif candidate.shape.weight >= shapes.ERROR.weight:
+            belongs = candidate.progress == first.progress and gap <= _SAME_BURST
         else:
-            is_next = candidate.distance - first.distance <= _SAME_MESSAGE
-            belongs = is_next and candidate.shape.weight >= max(best.shape.weight, shapes.COMPLAINT.weight)
+            belongs = candidate.shape is best.shape and gap <= _SAME_MESSAGE
         if belongs:
             first = candidate
     return first

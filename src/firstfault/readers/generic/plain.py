@@ -58,7 +58,7 @@ def _closing_statement(cursor: Cursor) -> Line | None:
         if not _STATEMENT.match(text) or _MEASUREMENT.match(text) or not shapes.shape_of(text).weight:
             continue
         after = (later for later in lines[:index] if later.tags == line.tags)
-        if all(later.indent > line.indent or shapes.shape_of(later.text) is shapes.ASIDE for later in after):
+        if all(later.indent > line.indent or shapes.shape_of(later.text).is_aside for later in after):
             return line
     return None
 
