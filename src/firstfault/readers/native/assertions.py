@@ -1,0 +1,74 @@
+"""The message of a failed `assert`, in the words of each C library, and of the C++ libraries' own checks."""
+
+from collections.abc import Iterator
+
+from firstfault.model import Frame
+from firstfault.patterns import Pattern
+from firstfault.readers.shared.cursor import Cursor
+from firstfault.readers.shared.finding import Finding
+from firstfault.readers.shared.reader import Reader
+from firstfault.readers.shared.running_test import running_test
+from firstfault.readers.shared.stacks import known, number
+
+_PLACE = r"(?P<file>[^\s:]+):(?P<line>\d+)"
+_LAYOUTS = (
+    # glibc, and libstdc++ with `_GLIBCXX_ASSERTIONS`. A CUDA kernel's names its block and thread.
+    (
+        ("' failed.",),
+        rf"(?:[^\s:]+: )?{_PLACE}: (?:(?P<function>.+?): )?Assertion [`'](?P<condition>.*)' failed\.$",
+    ),
+    # macOS and FreeBSD, musl, then MSVC
+    (
+        ("Assertion failed: ",),
+        r"Assertion failed: \((?P<condition>.*)\), function (?P<function>.+), file (?P<file>.+), line (?P<line>\d+)",
+    ),
+    (
+        ("Assertion failed: ",),
+        r"Assertion failed: (?P<condition>.*) \((?P<file>[^\s:]+): (?P<function>.+): (?P<line>\d+)\)$",
+    ),
+    (("Assertion failed: ",), r"Assertion failed: (?P<condition>.*), file (?P<file>.+), line (?P<line>\d+)"),
+    # newlib and NetBSD, Android, GLib, then libc++'s hardening
+    (
+        ('" failed: file ',),
+        r'assertion "(?P<condition>.*)" failed: file "(?P<file>.+)", line (?P<line>\d+)'
+        r'(?:, function:? "?(?P<function>[^"]+))?',
+    ),
+    ((': assertion "',), rf'{_PLACE}: (?P<function>.+?): assertion "(?P<condition>.*)" failed$'),
+    (
+        (": assertion failed",),
+        rf"(?:[\w-]+:)?ERROR:{_PLACE}:(?P<function>[^ ]+): assertion failed:? (?P<condition>.*)",
+    ),
+    (
+        (": assertion ", "Hardening assertion"),
+        r"(?P<file>[^\s:]+/c\+\+/[^\s:]+):(?P<line>\d+): (?:libc\+\+ Hardening )?assertion (?P<condition>.* failed: .*)",
+    ),
+)
+_TEMPLATE_ARGUMENTS = Pattern(r" \[(?:with )?\w+ = .*\]$")
+
+
+def _read(cursor: Cursor) -> Iterator[Finding]:
+    found = cursor.match.groupdict()
+    function = _TEMPLATE_ARGUMENTS.sub("", found.get("function") or "")
+    if "block: [" in function:
+        return
+    yield cursor.finding(
+        "Assertion failed",
+        found["condition"],
+        "assertion",
+        place=Frame(known(function), found["file"], number(found["line"]), language="native"),
+        blame="caller",
+        test=running_test(cursor),
+    )
+
+
+READERS = [
+    Reader(
+        name="assert",
+        about="A failed `assert` of glibc, musl, macOS, MSVC, Android, GLib, libstdc++ or libc++",
+        triggers=triggers,
+        start=Pattern(layout),
+        read=_read,
+        priority=55,
+    )
+    for triggers, layout in _LAYOUTS
+]

@@ -1,0 +1,60 @@
+"""Intel Fortran's run-time library: a `forrtl:` line, then a table of frames with names cut short."""
+
+from collections.abc import Iterator
+
+from firstfault.model import Category
+from firstfault.patterns import Pattern
+from firstfault.readers.languages.categories import category_of
+from firstfault.readers.native.crashes import mark_handler, signal_finding
+from firstfault.readers.shared.cursor import Cursor
+from firstfault.readers.shared.finding import Finding
+from firstfault.readers.shared.reader import Reader
+from firstfault.readers.shared.stacks import FrameGrammar, read_stack
+
+_HEADING = Pattern(r"\s*Image +PC +Routine +Line +Source")
+_NEXT = Pattern(r"\s*(?:forrtl: |Image +PC )")
+_FRAME = FrameGrammar(
+    "native",
+    r"(?P<module>\S+) +(?P<address>[0-9A-F]{8,16}) +(?P<function>\S+) +(?:(?P<line>\d+)|Unknown) +(?P<file>\S+)$",
+)
+_SIGNALS = {
+    **dict.fromkeys(("65", "71", "72", "73", "74", "75"), "SIGFPE"),
+    **dict.fromkeys(("157", "170", "174"), "SIGSEGV"),
+    "69": "SIGINT",
+    "76": "SIGABRT",
+    "78": "SIGTERM",
+    "79": "SIGQUIT",
+    "168": "SIGILL",
+    "180": "SIGBUS",
+}
+_NO_MEMORY = ("41", "179")
+
+
+def _read(cursor: Cursor) -> Iterator[Finding]:
+    code, message = cursor.match["code"], cursor.match["message"]
+    stacks = []
+    if cursor.find(_HEADING, 4, stop=_NEXT):
+        stack = read_stack(cursor, _FRAME, gap=2, stop=_NEXT)
+        for frame in stack.frames:
+            frame.address = f"0x{frame.address}"
+            if not frame.function and not frame.file:
+                frame.role = "unknown"  # the run-time library is linked into the program, without names
+        mark_handler(stack.frames)
+        stacks = [stack] if stack.frames else []
+    if signal := _SIGNALS.get(code):
+        yield signal_finding(cursor, signal, message, stacks, facts={"code": code})
+        return
+    category: Category = "resource" if code in _NO_MEMORY else category_of(message, "exception")
+    type = f"forrtl {cursor.match['level']} ({code})"
+    yield cursor.finding(type, message, category, stacks=stacks, facts={"code": code})
+
+
+READERS = [
+    Reader(
+        name="forrtl",
+        about="Intel Fortran's run-time errors and signals, with their tracebacks",
+        triggers=("forrtl: ",),
+        start=Pattern(r"forrtl: (?P<level>severe|error) \((?P<code>\d+)\): (?P<message>.*)"),
+        read=_read,
+    )
+]

@@ -1,0 +1,105 @@
+"""gfortran's run-time library: failed checks, `error stop`, and its handler for signals."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from firstfault.logs.lines import Line
+from firstfault.model import Frame, Stack
+from firstfault.patterns import Pattern
+from firstfault.readers.languages.categories import category_of
+from firstfault.readers.native.crashes import signal_finding
+from firstfault.readers.native.numbered import HASH_NUMBER, NumberedFrames
+from firstfault.readers.native.symbols import HEX
+from firstfault.readers.shared.cursor import Cursor
+from firstfault.readers.shared.finding import Finding
+from firstfault.readers.shared.reader import Reader
+from firstfault.readers.shared.stacks import FrameGrammar, number
+
+_AT = Pattern(r"at \S.*:\d+$")
+_FRAMES = NumberedFrames(
+    HASH_NUMBER,
+    FrameGrammar(
+        "native",
+        rf"(?P<address>{HEX})(?: in (?P<function>.+?))?(?: at (?P<file>.+):(?P<line>\d+))?$",
+    ),
+    continues=lambda text, following: " at " not in text and _AT.match(following),
+)
+_BACKTRACE = Pattern(r"\s*(?:Error termination\. Backtrace|Backtrace for this error):")
+_PLACE = Pattern(r"At line (?P<line>\d+) of file (?P<file>.+?)(?: \((?P<unit>unit = .*)\))?$")
+_NEXT_ERROR = Pattern(r"\s*(?:Fortran runtime error|Program received signal|At line \d)")
+
+
+def _read_stacks(cursor: Cursor) -> list[Stack]:
+    """Standard error is unbuffered in parts, so the heading may also come before the message."""
+    cursor.find(_BACKTRACE, 4, stop=_NEXT_ERROR)
+    stack = _FRAMES.read(cursor)
+    return [stack] if stack.frames else []
+
+
+def _place_before(cursor: Cursor) -> tuple[Line | None, Frame | None, str]:
+    for line in islice(cursor.behind(), 2):
+        if found := _PLACE.search(line.text):
+            return (
+                line,
+                Frame(None, found["file"], number(found["line"]), language="native"),
+                found["unit"] or "",
+            )
+    return None, None, ""
+
+
+def _read_error(cursor: Cursor) -> Iterator[Finding]:
+    found = cursor.match.groupdict()
+    message = found["message"] or ""
+    first, place, unit = _place_before(cursor)
+    if found.get("file"):
+        place = Frame(None, found["file"], number(found["line"]), language="native")
+    if found["type"] == "Operating system error" and (line := cursor.peek()) and line.text:
+        message += f"\n{line.text.strip()}"
+        cursor.next()
+    finding = cursor.finding(
+        found["type"],
+        f"{message} ({unit})" if unit else message,
+        category_of(message, "exception"),
+        stacks=_read_stacks(cursor),
+        place=place,
+    )
+    if first:
+        finding.span = (first.number, finding.span[1])
+    yield finding
+
+
+def _read_signal(cursor: Cursor) -> Iterator[Finding]:
+    yield signal_finding(cursor, cursor.match["signal"], cursor.match["message"], _read_stacks(cursor))
+
+
+READERS = [
+    Reader(
+        name="gfortran",
+        about="gfortran's run-time errors, `error stop` and signals, with their backtraces",
+        triggers=("Fortran runtime error: ", "Operating system error: "),
+        start=Pattern(r"(?P<type>Fortran runtime error|Operating system error): (?P<message>.+)"),
+        read=_read_error,
+        priority=40,
+    ),
+    Reader(
+        name="gfortran",
+        triggers=("ERROR STOP",),
+        start=Pattern(r"^\s*(?P<type>ERROR STOP)(?: (?P<message>.*))?$"),
+        read=_read_error,
+    ),
+    Reader(
+        name="gfortran",
+        triggers=(": Error allocating ",),
+        start=Pattern(
+            r"In file '(?P<file>[^']+)', around line (?P<line>\d+): (?P<type>Error allocating) (?P<message>.*)"
+        ),
+        read=_read_error,
+    ),
+    Reader(
+        name="gfortran",
+        triggers=("Program received signal SIG",),
+        start=Pattern(r"Program received signal (?P<signal>SIG[A-Z]+): (?P<message>.*?)\.?$"),
+        read=_read_signal,
+        priority=40,
+    ),
+]

@@ -1,0 +1,113 @@
+"""lldb: the stop reason, then `bt` or `bt all`."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from firstfault import limits
+from firstfault.model import Frame, Stack
+from firstfault.patterns import Pattern
+from firstfault.readers.native.crashes import abort_category, mark_handler, signal_finding
+from firstfault.readers.native.numbered import NumberedFrames
+from firstfault.readers.native.symbols import HEX
+from firstfault.readers.shared.cursor import Cursor
+from firstfault.readers.shared.finding import Finding
+from firstfault.readers.shared.reader import Reader
+from firstfault.readers.shared.signals import signal_name
+from firstfault.readers.shared.stacks import known, number
+
+_THREAD = Pattern(r"\s*(?:[*+-] )?thread \\?#(?P<thread>\d+)(?:[,:]|$)")
+_STOP = Pattern(r"(?:[*+-] )?thread \\?#(?P<thread>\d+)[,:].* ?stop reason = (?P<reason>.+)")
+_REASON = Pattern(r"signal (?P<signal>SIG\w+)(?:: (?P<detail>.*))?|(?P<mach>EXC_\w+)|hit program assert")
+_FAULT_ADDRESS = Pattern(rf"address(?:=|: )(?P<address>{HEX})")
+_NUMBER = Pattern(r"\s*(?:[*+-] )?frame \\?#(?P<index>\d{1,9}): ")
+_FRAME = Pattern(
+    rf"(?:(?P<address>{HEX})(?: +|$))?(?:(?P<module>[^`]+)`(?P<function>.*?))?"
+    r"(?: \+ \d+)?(?: at (?P<file>[^:]+):(?P<line>\d+)(?::\d+)?)?(?: \[(?:opt|inlined|artificial)\])*$"
+)
+_ARGUMENTS = Pattern(r"\([\w$]*=.*")
+_ESCAPE = Pattern(r"\\([#`_<>*\[\]])")  # an issue tracker's, when the paste had no fence
+_SIGNAL_OF = {
+    "EXC_BAD_ACCESS": "SIGSEGV",
+    "EXC_BAD_INSTRUCTION": "SIGILL",
+    "EXC_ARITHMETIC": "SIGFPE",
+    "EXC_BREAKPOINT": "SIGTRAP",
+}
+_COMMAND_LINES = 40
+
+
+def _frame(text: str) -> Frame | None:
+    found = _FRAME.match(_ESCAPE.sub(r"\1", text) if "\\" in text else text)
+    if not found or not (found["address"] or found["module"]):
+        return None
+    outer, _, function = (found["function"] or "").rpartition(" [inlined] ")
+    function = "" if "___lldb_unnamed_symbol" in function else _ARGUMENTS.sub("", function)
+    return Frame(
+        known(function),
+        found["file"],
+        number(found["line"]),
+        found["module"],
+        found["address"],
+        "native",
+        inlined=bool(outer) or " [inlined]" in text,
+    )
+
+
+_FRAMES = NumberedFrames(_NUMBER, _frame)
+
+
+def _read_threads(cursor: Cursor) -> dict[str, Stack]:
+    """The fullest stack of each thread. As it stops, lldb prints one frame of it."""
+    thread = cursor.match["thread"]
+    stacks: dict[str, Stack] = {}
+    for _ in range(4 * limits.STACKS):
+        for skipped, line in enumerate(islice(cursor.ahead(), _COMMAND_LINES)):  # noqa: B007 - used below
+            if " launched: " in line.text or "(lldb) target create" in line.text:
+                return stacks
+            if header := _THREAD.match(line.text):
+                thread = header["thread"]
+            elif _FRAMES.starts(line.text):
+                break
+        else:
+            return stacks
+        for _ in range(skipped + 1):
+            cursor.next()
+        stack = _FRAMES.read(cursor, f"Thread {thread}", first=line.text)
+        if thread not in stacks or len(stack.frames) > len(stacks[thread].frames):
+            stacks[thread] = stack
+    return stacks
+
+
+def _read(cursor: Cursor) -> Iterator[Finding]:
+    words = cursor.match["reason"]
+    reason = _REASON.match(words)
+    if not reason or reason["signal"] == "SIGSTOP":
+        return  # a breakpoint, a step, or an attach
+    threads = _read_threads(cursor)
+    failing = threads.pop(cursor.match["thread"], Stack())
+    mark_handler(failing.frames)
+    signal = (
+        signal_name(reason["signal"] or "") or reason["signal"] or _SIGNAL_OF.get(reason["mach"], "SIGABRT")
+    )
+    address = _FAULT_ADDRESS.search(words)
+    finding = signal_finding(
+        cursor,
+        signal,
+        reason["detail"] or words,
+        [failing, *threads.values()] if failing.frames else [],
+        address=address["address"] if address else None,
+    )
+    if words.startswith("hit program assert"):
+        finding.category = abort_category(finding.stacks) or "assertion"
+    yield finding
+
+
+READERS = [
+    Reader(
+        name="lldb",
+        about="lldb on Linux and macOS: the stop reason, `bt` and `bt all`",
+        triggers=("stop reason = ",),
+        start=_STOP,
+        read=_read,
+        priority=40,
+    )
+]

@@ -1,0 +1,211 @@
+"""Valgrind's Memcheck, Helgrind and DRD, and the fatal signals of a program run under it."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
+
+from firstfault import limits
+from firstfault.logs.lines import Line
+from firstfault.model import Category, Stack
+from firstfault.patterns import Pattern
+from firstfault.readers.native.crashes import signal_finding
+from firstfault.readers.native.symbols import HEX
+from firstfault.readers.shared.cursor import Cursor
+from firstfault.readers.shared.finding import Finding, Mark
+from firstfault.readers.shared.reader import Reader
+from firstfault.readers.shared.running_test import running_test
+from firstfault.readers.shared.stacks import FrameGrammar, number
+
+_TAG = r"==(?:[\d:.]+ )?(?P<pid>\d+) ?== ?"  # `--time-stamp=yes` puts a time before the pid
+_TAGGED = Pattern(rf"\s*{_TAG}")
+_FRAME = FrameGrammar(
+    "native",
+    rf"(?:at|by) (?P<address>{HEX}): (?P<function>.*?) \((?:with)?in (?P<module>.+)\)$",
+    rf"(?:at|by) (?P<address>{HEX}): (?P<function>.*?) \((?P<file>[^()]+):(?P<line>\d+)\)$",
+    rf"(?:at|by) (?P<address>{HEX}): (?P<function>.*)",
+)
+# A blank line ends a report, unless one of these comes next.
+_GOES_ON = Pattern(
+    r"Observed \(incorrect\)|followed by a later|Required order was|This conflicts with|Lock at 0x"
+    r"|Address 0x|Location 0x"
+)
+_ADDRESS = Pattern(rf"(?:Address|at address) (?P<address>{HEX})(?: is (?P<region>.*))?")
+_FOREIGN_LINES = 40
+
+
+class _Kind(NamedTuple):
+    triggers: tuple[str, ...]
+    words: str
+    type: str
+    category: Category = "memory"
+
+
+_KINDS = (
+    _Kind(("= Invalid read",), r"Invalid (?P<access>read) of size (?P<size>\d+)", "invalid-read"),
+    _Kind(("= Invalid write",), r"Invalid (?P<access>write) of size (?P<size>\d+)", "invalid-write"),
+    _Kind(("= Invalid free()",), r"Invalid free\(\)", "invalid-free"),
+    _Kind(("= Mismatched ",), r"Mismatched ", "mismatched-free"),
+    _Kind(("= Invalid alignment", "= Invalid size"), r"Invalid (?:alignment|size) ", "invalid-allocation"),
+    _Kind(("has a fishy",), r"Argument '\w+' of function \S+ has a fishy", "invalid-allocation"),
+    _Kind(("realloc() with size 0",), r"(?:Unsafe allocation|realloc\(\) with size 0)", "invalid-allocation"),
+    _Kind(
+        ("= Conditional jump or move", "= Use of uninitialised", "= Uninitialised byte"),
+        r"(?:Conditional jump or move depends|Use of uninitialised value|Uninitialised byte)",
+        "uninitialised-value",
+    ),
+    _Kind(
+        ("= Syscall param", "= Unaddressable byte"), r"(?:Syscall param|Unaddressable byte)", "bad-argument"
+    ),
+    _Kind(("= Source and destination",), r"Source and destination overlap", "overlap"),
+    _Kind(("= Jump to the invalid",), r"Jump to the invalid address", "invalid-jump"),
+    _Kind(
+        (" lost in loss record",),
+        r"[\d,]+ (?:\(.*\) )?bytes in [\d,]+ (?:\(.*\) )?blocks are (?P<leak>\w+) lost in loss record",
+        "memory-leak",
+    ),
+    _Kind(
+        ("= Possible data race", "= Conflicting load", "= Conflicting store"),
+        r"(?:Possible data race during|Conflicting) (?P<access>\w+)",
+        "data race",
+        "race",
+    ),
+    _Kind((": lock order ",), r"Thread #\d+: lock order ", "lock-order-inversion", "race"),
+    _Kind(
+        ("= Thread #",),
+        r"Thread #\d+(?:: [A-Za-z]| unlocked |'s call to | deallocated )",
+        "thread misuse",
+        "race",
+    ),
+    _Kind(
+        (
+            "= Mutex not locked",
+            "= Destroying locked",
+            "= Recursive locking",
+            "= Probably a race",
+            "= Mutex still",
+        ),
+        r"(?:Mutex (?:not|still) locked|Destroying locked|Recursive locking|Probably a race)",
+        "thread misuse",
+        "race",
+    ),
+)
+
+
+def _read_body(cursor: Cursor) -> tuple[list[Stack], list[str], list[Line]]:
+    """The report's stacks, its other text, and all its lines. Other processes' lines are left."""
+    stacks: list[Stack] = []
+    said: list[str] = []
+    lines = [cursor.line]
+    foreign, paused, in_stack = 0, False, False
+    for line in islice(cursor.ahead(), limits.FRAMES):
+        tag = _TAGGED.match(line.text)
+        if not tag or tag["pid"] != cursor.match["pid"]:
+            if (foreign := foreign + 1) > _FOREIGN_LINES:
+                break
+            continue
+        foreign, text = 0, line.text[tag.end() :].strip()
+        if not text:
+            paused = True
+            continue
+        if paused and not _GOES_ON.match(text):
+            break
+        paused = False
+        lines.append(line)
+        if frame := _FRAME(text):
+            if not in_stack:
+                stacks.append(Stack(said[-1].rstrip(":") if said and stacks else None))
+            frame.function = frame.function and frame.function.partition("@")[0]  # a symbol's version
+            stacks[-1].frames.append(frame)
+        else:
+            said.append(text)
+        in_stack = frame is not None
+    numbers = {line.number for line in lines}
+    cursor.take_while(lambda line: line.number in numbers)
+    return stacks, said, lines
+
+
+def _extent(cursor: Cursor, lines: list[Line]) -> dict[str, object]:
+    span = (lines[0].number, lines[-1].number)
+    return {"span": span, "lines": lines[:60], "pid": number(cursor.match["pid"])}
+
+
+def _read_error(kind: _Kind, cursor: Cursor) -> Iterator[Finding]:
+    facts = {name: value for name, value in cursor.match.groupdict().items() if value and name != "pid"}
+    message = facts.pop("message").partition(" in loss record")[0]
+    stacks, said, lines = _read_body(cursor)
+    where = next((found for text in said if (found := _ADDRESS.match(text))), None)
+    if where:
+        facts |= {"address": hex(int(where["address"], 16)), "region": where["region"] or ""}
+    yield cursor.finding(
+        kind.type,
+        f"{message}\n{where[0]}" if where else message,
+        kind.category,
+        stacks=stacks,
+        # What is lost indirectly hangs from a definite leak, and what is possibly lost is often in use.
+        standing={"indirectly": "follow-on", "possibly": "follow-on"}.get(facts.get("leak", ""), "fault"),
+        certain=facts.get("leak") != "possibly",
+        test=running_test(cursor),
+        facts=facts,
+        signature=kind.type,
+        **_extent(cursor, lines),
+    )
+
+
+def _earlier(cursor: Cursor) -> list[Finding]:
+    pid = number(cursor.match["pid"])
+    return [one for one in cursor.log.findings[-50:] if one.format == "valgrind" and one.pid == pid]
+
+
+def _read_signal(cursor: Cursor) -> Iterator[Finding]:
+    stacks, said, lines = _read_body(cursor)
+    where = next((found for text in said if (found := _ADDRESS.search(text))), None)
+    message = said[0] if where else cursor.match["message"]
+    address = where["address"] if where else None
+    finding = signal_finding(
+        cursor, cursor.match["signal"], message, stacks, address=address, **_extent(cursor, lines)
+    )
+    if _earlier(cursor):
+        finding.standing = "follow-on"
+    yield finding
+
+
+def _read_summary(cursor: Cursor) -> Iterator[Finding | Mark]:
+    if number(cursor.match["errors"]):
+        pid = number(cursor.match["pid"])
+        yield cursor.finding(None, cursor.match["message"], "memory", standing="wrapper", pid=pid)
+        return
+    for finding in _earlier(cursor):
+        if "leak" in finding.facts:
+            finding.standing = "handled"  # the run was told not to count such leaks
+    # No error in memory does not mean that the program succeeded.
+    if all(finding.standing == "handled" for finding in cursor.log.findings[-50:]):
+        yield cursor.mark("passed")
+
+
+READERS = [
+    *(
+        Reader(
+            name="valgrind",
+            triggers=kind.triggers,
+            start=Pattern(rf"{_TAG}(?P<message>{kind.words}.*)"),
+            read=partial(_read_error, kind),
+            priority=40,
+        )
+        for kind in _KINDS
+    ),
+    Reader(
+        name="valgrind",
+        about="Valgrind: Memcheck with its leaks, Helgrind, DRD and fatal signals",
+        triggers=("= Process terminating with",),
+        start=Pattern(rf"{_TAG}(?P<message>Process terminating with .*signal \d+ \((?P<signal>SIG\w+)\))"),
+        read=_read_signal,
+        priority=40,
+    ),
+    Reader(
+        name="valgrind",
+        triggers=("= ERROR SUMMARY: ",),
+        start=Pattern(rf"{_TAG}(?P<message>ERROR SUMMARY: (?P<errors>\d+) errors from \d+ contexts)"),
+        read=_read_summary,
+    ),
+]
