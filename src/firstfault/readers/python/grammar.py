@@ -97,9 +97,9 @@ def parse_error(text: str) -> Match | None:
     return match if name in _LOWER_CASE_ERRORS and match["message"] else None
 
 
-def is_surely_error(error: Match) -> bool:
+def is_error_name(name: str) -> bool:
     """Whether the name alone shows an exception. Any class can be one, but then the place must show it."""
-    return error["name"].endswith(_ERROR_ENDINGS)
+    return name.endswith(_ERROR_ENDINGS)
 
 
 def link_in(text: str) -> Link | None:

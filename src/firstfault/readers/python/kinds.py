@@ -7,6 +7,7 @@ from firstfault.patterns import Pattern
 from firstfault.readers.shared.finding import Blame, Standing
 
 FROM_OUTSIDE = frozenset(("KeyboardInterrupt", "SignalException"))
+NOTEBOOK_WRAPPERS = frozenset(("CellExecutionError", "PapermillExecutionError"))
 SYNTAX_ERRORS = frozenset(("SyntaxError", "IndentationError", "TabError"))
 
 
@@ -97,7 +98,7 @@ _MISSING_NAME = Pattern(r"(?:partially initialized )?module '[\w.]+'|type object
 _BAD_CALL = Pattern(r"unexpected keyword argument|positional arguments?\b|required keyword-only argument")
 _PASSES_ARGUMENTS_ON = Pattern(r"[(,] ?\*{1,2}\w|\($")
 
-_WRAPPERS = frozenset(("ChildFailedError", "CellExecutionError", "PapermillExecutionError"))
+_WRAPPERS = NOTEBOOK_WRAPPERS | {"ChildFailedError"}
 _FOLLOW_ONS = frozenset(
     ("CalledProcessError", "ProcessExitedException", "BrokenProcessPool", "BackendFailed", "SignalException")
 )

@@ -3,9 +3,16 @@
 from msgspec import Struct
 
 from firstfault.logs.lines import Line
+from firstfault.patterns import Pattern
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
 
+# A test's own output may hold rules of `=` too, so the titles are listed.
+SECTION = Pattern(
+    r"=+ (?P<title>test session starts|FAILURES|ERRORS|PASSES|XFAILURES|XPASSES|RERUNS|warnings summary"
+    r"|(?:short|rerun) test summary info|slowest \d* ?(?:test )?durations|tests coverage"
+    r"|(?:\d+ \w+|no tests ran).* in [\d.]+ ?s.*?)(?: \(final\))? =+$"
+)
 _HARMLESS_SECTIONS = frozenset(
     ("PASSES", "XFAILURES", "XPASSES", "warnings summary", "rerun test summary info", "RERUNS")
 )

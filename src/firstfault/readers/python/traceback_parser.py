@@ -13,7 +13,7 @@ from firstfault.readers.python.grammar import (
     Link,
     advance,
     frame_of,
-    is_surely_error,
+    is_error_name,
     link_in,
     parse_error,
     parse_frame,
@@ -137,7 +137,9 @@ def _read_frames(feed: Feed, raised: Raised, previous: Line, depth: int, gap: in
             if frames and (repeated := _REPEATED.match(text)):
                 frames[-1].repeats += number(repeated["times"]) or 0
                 continue
-            if (error := parse_error(text)) and (is_surely_error(error) or _ends_stack(feed, skip, others)):
+            if (error := parse_error(text)) and (
+                is_error_name(error["name"]) or _ends_stack(feed, skip, others)
+            ):
                 advance(feed, skip)
                 finish(feed, raised, line, error, depth)
                 return
@@ -157,7 +159,7 @@ def _ends_stack(feed: Feed, skip: int, others: int) -> bool:
         if (
             parse_frame(text)
             or text.startswith("^")
-            or ((error := parse_error(text)) and is_surely_error(error))
+            or ((error := parse_error(text)) and is_error_name(error["name"]))
         ):
             return False
     return True

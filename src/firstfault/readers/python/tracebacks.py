@@ -10,7 +10,7 @@ from firstfault.readers.python.grammar import (
     CAUSE_WORDS,
     CONTEXT_WORDS,
     HEADER_WORDS,
-    is_surely_error,
+    is_error_name,
     link_in,
     parse_error,
     with_text,
@@ -49,7 +49,8 @@ def _read_frames_alone(cursor: Cursor) -> Iterator[Finding]:
     if cursor.line.number <= barren.get(cursor.line.tags, 0):
         return
     raised = read_chain(cursor, _opening(cursor))
-    if raised and raised.type:
+    # With no header to vouch for it, a name such as `Message:` after a stack is not taken for an error.
+    if raised and raised.type and ("." in raised.type or is_error_name(raised.name)):
         yield from _report(cursor, raised, has_header=False)
     elif raised:
         barren[cursor.line.tags] = raised.last
@@ -63,7 +64,7 @@ def _read_from_link(cursor: Cursor) -> Iterator[Finding]:
     before, reported = cursor.log.memory.get("python", {}).get(cursor.line.tags, (None, []))
     above = next((line for line in islice(cursor.behind(), 3) if line.text), None)
     error = above and parse_error(above.text.strip())
-    if above and error and is_surely_error(error) and not (before and before.last >= above.number):
+    if above and error and is_error_name(error["name"]) and not (before and before.last >= above.number):
         at = above.number
         before = Raised(first=at, last=at, line=at, type=error["type"], message=error["message"] or "")
         reported = []
