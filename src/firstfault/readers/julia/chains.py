@@ -24,8 +24,8 @@ _NEW_REPORT = (
     r"|Testing \S+ tests passed|Allocations: \d"
 )
 _NEXT_PART = (
-    r"Stacktrace:|in expression starting at |during initialization of module |nested task error: |caused by[: ]"
-    r"|\.\.\.and \d+ more exception"
+    r"Stacktrace:|in expression starting at |during initialization of module |nested task error: "
+    r"|caused by[: ]|\.\.\.and \d+ more exception"
 )
 NEW_REPORT = Pattern(_NEW_REPORT)
 STACK_END = Pattern(f"{_NEW_REPORT}|{_NEXT_PART}")
@@ -166,6 +166,7 @@ def _finding(cursor: Cursor, link: _Link) -> Finding:
         process=link.worker and f"worker {link.worker}",
     )
     finding.blame = "nobody" if wording.is_wrapper else _blame(finding, stack)
+    finding.facts = _origin(finding, stack)
     if wording.type in ("InterruptException", "ProcessExitedException"):
         finding.standing = "follow-on"
     if _is_from_pkg(finding, stack):
@@ -196,6 +197,15 @@ def _blame(finding: Finding, stack: list[Frame]) -> Blame:
         rejected = finding.type in _REJECTIONS and bool(finding.type or above)
         rejected = rejected and all(_RAISERS.match(name) for name in above)
     return "caller" if rejected else "innermost"
+
+
+def _origin(finding: Finding, stack: list[Frame]) -> dict[str, str]:
+    """Some bugs are the same whoever runs into them, so the caller stays out of their fingerprint."""
+    if finding.type == "MethodError" and (finding.signature or "").endswith("is ambiguous"):
+        return {"origin": "its methods"}
+    if finding.message.startswith("in typeassert") and stack and _BASE_FILE.match(stack[0].file or "?"):
+        return {"origin": f"{stack[0].function} in Base"} if stack[0].function != "top-level scope" else {}
+    return {}
 
 
 def _is_from_pkg(finding: Finding, stack: list[Frame]) -> bool:

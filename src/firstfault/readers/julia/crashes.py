@@ -18,7 +18,10 @@ _FLOOD = 10
 _DUMP_LINES = 20_000
 
 # `signal (11): ` up to 1.8, `[71] signal (11.1): ` in 1.9 and 1.10, then `[71] signal 11 (1): `
-_SIGNAL_SOURCE = r"(?:\[(?P<pid>\d+)\] )?signal (?:\((?P<old>\d+)(?:\.-?\d+)?\)|(?P<new>\d+)(?: \(-?\d+\))?): (?P<words>[A-Z].*)"
+_SIGNAL_SOURCE = (
+    r"(?:\[(?P<pid>\d+)\] )?signal (?:\((?P<old>\d+)(?:\.-?\d+)?\)|(?P<new>\d+)(?: \(-?\d+\))?)"
+    r": (?P<words>[A-Z].*)"
+)
 _SIGNAL = Pattern(rf"\s*{_SIGNAL_SOURCE}")
 _LOADING = Pattern(r"\s*in expression starting at (?P<file>.+):(?P<line>\d+)$")
 _END = Pattern(r"\s*Allocations: \d")
@@ -79,7 +82,7 @@ def _read_foretold(cursor: Cursor) -> Iterator[Finding]:
 
 
 def _read_windows(cursor: Cursor) -> Iterator[Finding]:
-    """The frames at the faulting address come first, from the end of this line on, and then the whole stack."""
+    """The frames at the faulting address start on this line. After them comes the whole stack."""
     code = cursor.match["code"]
     facts = {"signal": _WINDOWS_SIGNALS[code]} if code in _WINDOWS_SIGNALS else {}
     finding = cursor.finding(code, f"at {cursor.match['address']}", "crash", title=code, facts=facts)
@@ -150,7 +153,7 @@ READERS = [
         name="julia",
         triggers=("Internal error: ", "fatal: error thrown and no"),
         start=Pattern(
-            r"Internal error: (?:encountered unexpected error|during type inference|stack overflow in type inf)"
+            r"Internal error: (?:encountered unexpected error|during type inference|stack overflow in type)"
             r"|fatal: error thrown and no exception handler"
         ),
         read=_read_internal,

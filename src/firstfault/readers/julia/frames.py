@@ -142,7 +142,7 @@ def read_bare_stack(cursor: Cursor, stop: Pattern) -> Stack:
     """Take the frames that the runtime prints itself, where C and Julia are mixed."""
     frames: list[Frame] = []
     while True:
-        for skipped, line in enumerate(islice(cursor.ahead(), 2)):  # noqa: B007 - used below
+        for skipped, line in enumerate(islice(cursor.ahead(), 2)):
             if stop.match(plain(line.text)):
                 return _stack(cursor, _with_runtime(frames))
             if frame := bare_frame(line.text):

@@ -28,7 +28,7 @@ _KILLS: tuple[tuple[str, Category], ...] = (
 
 
 def _read_environment(cursor: Cursor) -> Iterator[Mark]:
-    """The list of packages under a `Status` or `Updating` line. `Testing NAME` comes just before the first."""
+    """The packages under a `Status` or `Updating` line. `Testing NAME` comes just before the first."""
     memory = cursor.log.memory
     for line in islice(cursor.behind(), 2):
         if testing := _TESTING.match(line.text):
@@ -58,7 +58,7 @@ def _read_verdict(cursor: Cursor) -> Iterator[Finding | Mark]:
         return
     yield cursor.mark("failed", final=True)
     if verdict == "terminated":
-        category = next((category for words, category in _KILLS if words in reason), "other")
+        category: Category = next((category for words, category in _KILLS if words in reason), "other")
         yield cursor.finding("PkgEval terminated", reason, category)
     elif verdict == "failed" and not cursor.match["after"] and reason and not reason.startswith("package "):
         # Around 2021 PkgEval caught Pkg's exception and printed it here, without `ERROR: `.
@@ -70,7 +70,7 @@ def _read_verdict(cursor: Cursor) -> Iterator[Finding | Mark]:
 READERS = [
     Reader(
         name="julia-pkg",
-        about="Julia's Pkg and PkgEval: resolver, build and precompilation failures, verdicts, kills, versions",
+        about="Julia's Pkg and PkgEval: resolver, build and precompilation failures, verdicts and kills",
         triggers=("Project.toml`", "Manifest.toml`", "Resolving package versions"),
         start=Pattern(r"(?:Status|Updating) `.*\.toml`|Resolving package versions"),
         read=_read_environment,

@@ -116,7 +116,7 @@ def _read_failed_check(cursor: Cursor) -> Finding:
 
 
 def _read_summary(cursor: Cursor) -> Iterator[Mark]:
-    """The first row is the outermost test set. It has a number in every column, so spacing does not matter."""
+    """The first row is the outermost test set. It fills every column, so spacing does not matter."""
     row: Line | None = cursor.peek()
     if not row or "|" not in row.text:
         return

@@ -43,10 +43,11 @@ _CATEGORIES: tuple[tuple[Category, Pattern], ...] = (
             r"|(?:error compiling \S+ )*could not load (?:library|symbol)|ccall: could not find function"
             r"|Unsatisfiable requirements|expected package .* to (?:be registered|exist)|empty intersection"
             r"|The following package names could not be resolved|cannot find name corresponding to UUID"
-            r"|.*(?:declared as a `\w+` dependency|could not spawn .*\(ENOENT\)|could not be (?:imported|loaded)"
+            r"|.*(?:declared as a `\w+` dependency|could not spawn .*\(ENOENT\)"
+            r"|could not be (?:imported|loaded)"
             r"|(?:not|n't) (?:been )?(?:properly |correctly )?(?:installed|built)|Pkg\.build\(|deps\.jl\b"
             r"|None of the selected providers can install|ModuleNotFoundError)"
-            r"|failed process: Process\((?:setenv\()?`(?:which|(?:sudo )?(?:apt|apt-get|yum|brew)|pkg-config) "
+            r"|failed process: \S*`(?:which|(?:sudo )?(?:apt(?:-get)?|yum|brew)|pkg-config) "
             r"|failed process: .*ProcessExited\(127\)"
         ),
     ),
@@ -87,7 +88,7 @@ def read_wording(text: str, clashes: dict[str, tuple[str, str]]) -> Wording:
     """`clashes` holds the names that two modules export, from the warnings so far."""
     first = text.partition("\n")[0][:1000]
     is_wrapper = bool(_WRAPPER.match(first))
-    category = next((category for category, sign in _CATEGORIES if sign.match(first)), "exception")
+    category: Category = next((category for category, sign in _CATEGORIES if sign.match(first)), "exception")
     kind, message = None, text
     if typed := _TYPED.match(first):
         kind = typed["type"]
@@ -139,7 +140,7 @@ def _unsupported_keywords(message: str) -> str | None:
 
 
 def _short_types(text: str) -> str:
-    """`f(::Base.Vector{Int64}, ::Type{Set{T}})` gives `f(::Array, ::Type{Set})`. Unions keep their members."""
+    """`f(::Base.Vector{Int64}, ::Type{Set{T}})` gives `f(::Array, ::Type{Set})`."""
     kept, position = [], 0
     shown: list[bool] = []  # for each open brace, whether what it holds is kept
     for brace in _BRACE.finditer(text):

@@ -1,0 +1,95 @@
+"""Takes out of a message whatever differs between two runs of one bug, and keeps the names."""
+
+from collections.abc import Callable
+
+from firstfault.patterns import Match, Pattern
+from firstfault.redact import redact_text
+
+_READ_CHARACTERS = 1_000
+_KEPT_CHARACTERS = 200
+
+_TEMPORARY = Pattern(
+    r"(?:\.?tmp|temp|jl_|cc|pymp-|rustc|Rtmp)[._-]?(?P<random>[A-Za-z0-9_]{6,10})(?P<end>\.\w+)?$"
+)
+_EXTENSION = Pattern(r"\.[A-Za-z]\w{0,7}(?:\.\d+)*$")
+_ROOTED = Pattern(r"[/\\]|~|\.\.?[/\\]|[A-Za-z]:")
+_MEANINGFUL = Pattern(
+    r"(?i)(?:errno|winerror|os error|http(?:/[\d.]+| error)?|status(?: code)?|signal)[ :=]{1,2}$"
+)
+
+
+def _file_name(found: Match) -> str:
+    """A path is reduced to its last name. `and/or` and `@scope/package` are no paths."""
+    path = found[0].rstrip(".")
+    name = path.replace("\\", "/").rstrip("/").rpartition("/")[2]
+    if not _ROOTED.match(path) and not _EXTENSION.search(name):
+        return found[0]
+    if temporary := _TEMPORARY.match(name):
+        if name.startswith("tmp") or not (temporary["random"].islower() and temporary["random"].isalpha()):
+            name = "<tmp>" + (temporary["end"] or "")
+    return name + found[0][len(path) :]
+
+
+def _hash(found: Match) -> str:
+    digits = sum(map(str.isdigit, found[0]))
+    return "<id>" if 0 < digits < len(found[0]) else found[0]
+
+
+def _number(found: Match) -> str:
+    """An error's own number says what happened. Any other is a count, a size, a position or an id."""
+    before = found.string[max(0, found.start() - 20) : found.start()]
+    return found[0] if len(found[0]) <= 3 and found[0].isdigit() and _MEANINGFUL.search(before) else "N"
+
+
+def _after_prefix(found: Match) -> str:
+    return found["prefix"] + "N"
+
+
+_MASKS: tuple[tuple[Pattern, str | Callable[[Match], str]], ...] = (
+    (
+        Pattern(r"\b[a-z][a-z0-9+]{1,12}://(?:[^\s/@'\"]*@)?(?P<host>[\w.-]*)[^\s'\"`>)]*"),
+        lambda url: url["host"],
+    ),
+    (
+        Pattern(r"\b\d{4}[-/]\d\d[-/]\d\d(?:[T _]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?"),
+        "<time>",
+    ),
+    (Pattern(r"\b\d\d?:\d\d:\d\d(?:[.,]\d+)?\b"), "<time>"),
+    (Pattern(r"(?:\b[A-Za-z]:)?[\w.~@+-]*(?:[/\\]+[\w.@+=-]+)+[/\\]?"), _file_name),
+    (Pattern(r"(?P<name>\.[A-Za-z]\w{0,7})(?::\d+){1,2}\b"), lambda place: place["name"]),
+    (Pattern(r"(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"), "<id>"),
+    (Pattern(r"\b0[xX][0-9a-fA-F]+\b|\(nil\)"), "N"),
+    (Pattern(r"\b[0-9a-f]{7,}\b"), _hash),
+    (Pattern(r"\b\d+(?:\.\d+)? ?(?:[KMGTk]i?B|[Bb]ytes?)\b"), "<size>"),
+    (Pattern(r"\b\d+(?:\.\d+)? ?(?:[mnu]?s|secs?|(?:milli)?seconds?|min(?:ute)?s?|hours?)\b"), "<time>"),
+    (
+        Pattern(r"(?i)\b(?P<prefix>(?:rank|node|host|worker|thread|process|pid|gpu|task|job|gw)_?)\d+"),
+        _after_prefix,
+    ),
+    (Pattern(r"\b\d+(?:x\d+)+\b"), "N"),
+    (Pattern(r"\bv?\d+(?:\.\d+)*(?:[eEf][+-]?\d+)?(?:[uUlLfF]{1,3}\b)?"), _number),
+    # `float64` and `E0425` are names, but `part0003`, `shard_12` and `run48213` count something.
+    (Pattern(r"(?P<prefix>[a-z])(?:0\d+|\d{5,})"), _after_prefix),
+    (Pattern(r"(?P<prefix>_)\d{2,}"), _after_prefix),
+    (Pattern(r"(?P<prefix>^|[\s(\[{=,:])[-+]N\b"), _after_prefix),
+    (Pattern(r"\bN(?:(?:, ?| |×|:)N\b)+"), "N"),
+    (Pattern(r"[‘’“”]"), "'"),  # compilers choose their quotation marks by the locale
+    (Pattern(r"\s+"), " "),
+)
+
+
+def opening(message: str) -> str:
+    """The first line that says something, and the next one too if the first only announces it."""
+    lines = [text for line in message[: 4 * _READ_CHARACTERS].split("\n", 8)[:8] if (text := line.strip())]
+    return " ".join(lines[:2] if lines and lines[0].endswith(":") else lines[:1])
+
+
+def mask(text: str) -> str:
+    """One line without secrets, addresses, folders, line numbers, times, sizes, ranks and ids."""
+    text = redact_text(text)[:_READ_CHARACTERS]
+    for pattern, replacement in _MASKS:
+        text = pattern.sub(replacement, text)
+    text = "".join(filter(str.isprintable, text)).strip()
+    if len(text) > _KEPT_CHARACTERS:
+        text = (text[:_KEPT_CHARACTERS].rpartition(" ")[0] or text[:_KEPT_CHARACTERS]) + "…"
+    return text

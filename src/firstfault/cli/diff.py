@@ -1,0 +1,55 @@
+"""`firstfault diff`"""
+
+import click
+
+from firstfault.causes.analysis import Settings
+from firstfault.cli.common import Answers, analysis_options, output_options, parallel_options, progress_bar
+from firstfault.cli.output import Output
+from firstfault.logs.sources import STANDARD_INPUT
+from firstfault.runs.comparing import compare_reports, is_regression
+from firstfault.runs.inputs import Workers, read_run
+from firstfault.runs.jobs import Run, name_jobs
+from firstfault.runs.status import read_statuses
+
+
+@click.command("diff", short_help="Compare two runs by cause.")
+@click.argument("before", type=click.Path(readable=False))
+@click.argument("after", type=click.Path(readable=False))
+@output_options
+@click.option(
+    "--status", type=click.Path(readable=False), metavar="FILE", help="Take the outcomes from the runner."
+)
+@analysis_options
+@parallel_options
+def command(
+    before: str,
+    after: str,
+    output: Output,
+    status: str | None,
+    settings: Settings,
+    jobs: int | None,
+    scheduler: str | None,
+) -> int:
+    """Say which jobs broke or were fixed between two runs, and for which causes.
+
+    BEFORE and AFTER are each a log, a folder, an archive or saved JSON reports.
+
+    Exit status: 1 if a job broke, changed its cause, or is new and fails; 2 if an input could not be
+    read; else 0.
+    """
+    if before == after == STANDARD_INPUT:
+        raise click.UsageError("only one of BEFORE and AFTER can be standard input")
+    output.check([before, after, status, *settings.rules, settings.baseline])
+    statuses = read_statuses(status, (before, after)) if status is not None else None
+    runs: list[Run] = []
+    unreadable = False
+    for path in (before, after):
+        with progress_bar(f"Reading {'after' if runs else 'before'}") as progress:
+            run, errors = read_run(path, settings, Workers(jobs, scheduler, progress))
+        unreadable |= Answers([*run.reports, *errors]).unreadable
+        runs.append(run)
+    if unreadable and not all(run.reports for run in runs):
+        return 2
+    comparison = compare_reports(*name_jobs(*runs), statuses)
+    output.write(comparison)
+    return 2 if unreadable else int(any(map(is_regression, comparison.jobs)))

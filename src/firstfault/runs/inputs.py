@@ -1,0 +1,104 @@
+"""What `group` and `diff` read: logs, folders, archives and saved reports, told apart by their content."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from firstfault.causes.analysis import Settings, analyzer_for
+from firstfault.errors import BinaryInputError, InputError
+from firstfault.logs.decode import Decoder
+from firstfault.logs.sources import STANDARD_INPUT, Source, list_files, open_sources, printable
+from firstfault.model import Report
+from firstfault.readers.dispatch import Reading
+from firstfault.runs.collect import Answer, Input, collect
+from firstfault.runs.jobs import Run, without_extension
+from firstfault.runs.joining import buckets
+from firstfault.runs.saved import NotReportsError, is_saved, read_saved
+
+
+class Workers(NamedTuple):
+    """Who reads the logs, as `collect` takes it."""
+
+    jobs: int | None = None
+    scheduler: str | None = None
+    progress: Callable[[int, int], None] | None = None
+
+
+def read_each(paths: Iterable[str], settings: Settings, workers: Workers) -> Iterator[Answer]:
+    """A report for each log, and every saved report. A file that is named twice is read once."""
+    logs: list[Input] = []
+    files = {file: file == path for path in paths for file in list_files(path)}
+    for file, named in files.items():
+        if isinstance(file, InputError):
+            yield file
+        elif isinstance(kind := _kind(file, named), InputError):
+            yield kind
+        elif kind == "other":
+            yield from _read_here(file, named, settings, join=False)
+        else:
+            logs.append(file)
+    yield from collect(logs, settings, **workers._asdict())
+
+
+def read_run(path: str, settings: Settings, workers: Workers) -> tuple[Run, list[InputError]]:
+    """One side of a comparison. Files that differ only in their extension are one job."""
+    answers: list[Answer] = []
+    logs: list[str] = []
+    for file in list_files(path):
+        if isinstance(file, InputError):
+            answers.append(file)
+        elif isinstance(kind := _kind(file, file == path), InputError):
+            answers.append(kind)
+        elif kind == "log":
+            logs.append(file)
+        else:
+            answers += _read_here(file, file == path, settings, join=True)
+    answers += collect(
+        [tuple(files) for files in buckets(logs, without_extension)], settings, **workers._asdict()
+    )
+    reports = [answer for answer in answers if isinstance(answer, Report)]
+    folder = printable(path) if path != STANDARD_INPUT and os.path.isdir(path) else None
+    return Run(reports, folder), [answer for answer in answers if isinstance(answer, InputError)]
+
+
+def _kind(file: str, named: bool) -> Literal["log", "archive", "other"] | InputError:
+    """`other` is saved reports, and whatever can be read only once."""
+    if file == STANDARD_INPUT or not os.path.isfile(file):
+        return "other"
+    for source in open_sources(file):
+        if isinstance(source, InputError):
+            return source
+        if is_saved(source):
+            return "other"
+        if source.inside:
+            return "archive"
+        try:
+            if not named:
+                Decoder(source.name, source.stream)
+        except BinaryInputError as error:
+            return error
+        break
+    return "log"
+
+
+def _read_here(file: str, named: bool, settings: Settings, *, join: bool) -> Iterator[Answer]:
+    analyzer = analyzer_for(settings)
+    readings: list[Reading] = []
+    for source in open_sources(file):
+        if isinstance(source, Source) and is_saved(source):
+            wanted = named and not source.inside
+            yield from (
+                found for found in read_saved(source) if wanted or not isinstance(found, NotReportsError)
+            )
+            continue
+        for found in analyzer.read([source]):
+            if isinstance(found, InputError):
+                yield found
+            elif join:
+                readings.append(found)
+            else:
+                yield analyzer.report(found.name, [found])
+    runs: Sequence[list[Reading]] = buckets(
+        sorted(readings, key=lambda reading: reading.name), lambda reading: without_extension(reading.name)
+    )
+    yield from (analyzer.report(run[0].name, run) for run in runs)

@@ -1,0 +1,83 @@
+"""Gives the reports of two runs the names of their jobs, so that each meets its counterpart."""
+
+import os
+from collections.abc import Sequence
+from itertools import product, takewhile
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from firstfault.model import Report
+from firstfault.patterns import Pattern
+from firstfault.runs.joining import buckets
+
+# `job-1.5` has no extension, and `job.log.gz` has one.
+_EXTENSION = Pattern(r"(?:\.[A-Za-z]\w{0,7})?\.(?:gz|bz2|xz|zst)$|\.[A-Za-z]\w{0,7}$")
+_ARCHIVE = Pattern(r"\.(?:zip|tar|t[gxb]z2?|gz|bz2|xz|zst)!|^-!|^/dev/fd/\d+!")
+_SEPARATOR = Pattern(r"[/\\]")
+
+
+class Run(NamedTuple):
+    reports: Sequence[Report]
+    folder: str | None = None  # where the logs are, if the user named a folder
+
+    @property
+    def is_single(self) -> bool:
+        return self.folder is None and len(self.reports) == 1
+
+
+def without_extension(path: str) -> str:
+    stem = _EXTENSION.sub("", path)
+    return path if not stem or stem.endswith(("/", "\\")) else stem
+
+
+def name_jobs(before: Run, after: Run) -> tuple[dict[str, Report], dict[str, Report]]:
+    """An archive or a saved report does not say where its run's folder ends. The best match decides."""
+    if before.is_single and after.is_single:
+        job = _namings(after)[0][0]
+        return {job: before.reports[0]}, {job: after.reports[0]}
+    old, new = max(
+        product(_namings(before), _namings(after)), key=lambda names: len(set(names[0]) & set(names[1]))
+    )
+    return _by_job(old, before.reports), _by_job(new, after.reports)
+
+
+def _namings(run: Run) -> list[list[str]]:
+    """The jobs' names for each folder that could be the run's, the deepest first."""
+    prefix = os.path.join(run.folder, "") if run.folder else None
+    inside = prefix is not None and all(report.log.startswith(prefix) for report in run.reports)
+    paths = [report.log.removeprefix(prefix) if prefix and inside else report.log for report in run.reports]
+    parts = [_SEPARATOR.split(without_extension(_ARCHIVE.sub("/", path))) for path in paths]
+    common = 0 if inside else _common_folders(parts)
+    return [["/".join(path[depth:]) for path in parts] for depth in range(common, -1, -1)]
+
+
+def _common_folders(paths: Sequence[list[str]]) -> int:
+    levels = zip(*(path[:-1] for path in paths), strict=False)
+    return sum(1 for _ in takewhile(lambda names: len(set(names)) == 1, levels))
+
+
+def _by_job(names: Sequence[str], reports: Sequence[Report]) -> dict[str, Report]:
+    named = sorted(zip(names, reports, strict=True), key=lambda entry: (entry[0], entry[1].log))
+    return {
+        same[0][0]: _as_one([report for _, report in same]) for same in buckets(named, lambda entry: entry[0])
+    }
+
+
+def _as_one(reports: Sequence[Report]) -> Report:
+    """Saved reports of `job.out` and `job.err`. Only their causes and versions matter to a comparison."""
+    if len(reports) == 1:
+        return reports[0]
+    roots = [root for report in reports for root in report.roots]
+    roots = [replace(root, id=number) for number, root in enumerate(roots, 1)]
+    outcome = min((report.outcome for report in reports), key=("failed", "passed", "unknown").index)
+    return Report(
+        log=reports[0].log,
+        logs=[report.log for report in reports],
+        outcome=outcome,
+        failed=outcome == "failed",
+        causes=[root.id for root in roots],
+        failures=roots,
+        warnings=[warning for report in reports for warning in report.warnings],
+        versions={name: version for report in reports for name, version in report.versions.items()},
+    )

@@ -1,0 +1,205 @@
+"""Decides which fingerprints are one bug. Each is put in a few buckets, so no two are ever compared."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeVar
+
+from firstfault.causes.fingerprint import ALONGSIDE, NATIVE_KINDS, UNEXPLAINED, Parts
+from firstfault.causes.masking import mask
+from firstfault.causes.sites import file_of, function_of, package_of
+from firstfault.model import Failure
+from firstfault.patterns import Pattern
+
+T = TypeVar("T")
+
+QUOTED = Pattern(r"'[^']*'|\"[^\"]*\"|`[^`']*[`']")
+_SCOPE = Pattern(r"::|[./]")
+_NAME = Pattern(r"[A-Za-z_][\w:]{3,}")
+# Where a message is about a name, the name is the bug. Elsewhere a quoted string is only the input.
+_ABOUT_A_NAME = Pattern(
+    r"(?i)KeyError|NameError|Undef|not (?:defined|found|declared|a function)"
+    r"|no (?:attribute|field|member|such)|keyword|argument|import|missing|unknown|unresolved|undeclared"
+    r"|cannot (?:find|read)|could not|ambiguous"
+)
+_SYNTAX = Pattern(r"(?i)syntax|parse|^expected ")
+
+
+class Sets:
+    """Disjoint sets of strings. Each is named by its least member, whatever the order of joining."""
+
+    def __init__(self) -> None:
+        self._parent: dict[str, str] = {}
+
+    def find(self, item: str) -> str:
+        root = item
+        while root in self._parent:
+            root = self._parent[root]
+        while item != root:
+            self._parent[item], item = root, self._parent[item]
+        return root
+
+    def join(self, items: Iterable[str]) -> None:
+        roots = {self.find(item) for item in items}
+        least = min(roots, default="")
+        self._parent.update(dict.fromkeys(roots - {least}, least))
+
+
+def buckets(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    found: defaultdict[Hashable, list[T]] = defaultdict(list)
+    for item in items:
+        found[key(item)].append(item)
+    return list(found.values())
+
+
+class _Sighting(NamedTuple):
+    """One way in which a fingerprint was seen. `None` is what that log does not say."""
+
+    fingerprint: str
+    symptom: tuple[str, ...]  # two sightings of one bug always agree on this
+    detail: str | None
+    name: str | None
+    scope: str | None
+    file: str | None
+    package: str | None
+
+
+def join_fingerprints(roots: Iterable[tuple[str, Failure]]) -> Sets:
+    """`roots` are the logs' names with their causes, none of them generic."""
+    sets = Sets()
+    examples: dict[Hashable, Failure] = {}
+    logs: defaultdict[str, set[str]] = defaultdict(set)
+    for log, root in roots:
+        culprit = root.culprit
+        place = culprit and (
+            culprit.function,
+            culprit.file,
+            culprit.language,
+            culprit.inlined,
+            not culprit.line,
+        )
+        examples.setdefault((root.fingerprint, root.format, root.category, root.test, place), root)
+        logs[root.fingerprint].add(log)
+    sightings = {sighting for root in examples.values() for sighting in _sightings(root)}
+    for same in _same_place(sightings):
+        fingerprints = {sighting.fingerprint for sighting in same}
+        if same[0].symptom[0] != "assertion" or not _occur_together(fingerprints, logs):
+            sets.join(fingerprints)
+    for fingerprints in (*_reworded(examples.values()), *_same_need(examples.values())):
+        sets.join(fingerprints)
+    _join_inlined(list(examples.values()), sets)
+    return sets
+
+
+def _occur_together(fingerprints: set[str], logs: Mapping[str, set[str]]) -> bool:
+    """Two checks that fail in one run of a test are two checks, not two wordings of one."""
+    each = [logs[fingerprint] for fingerprint in fingerprints]
+    return len(set().union(*each)) < sum(map(len, each))
+
+
+def _gist(parts: Parts) -> str:
+    """The kind and the words, less what depends on the input."""
+    kind = parts.kind.rpartition(".")[2]
+    if _ABOUT_A_NAME.search(f"{kind} {parts.words}"):
+        return f"{kind}|{parts.words}"
+    return f"{kind}|{QUOTED.sub('*', parts.words)}"
+
+
+def _sightings(root: Failure) -> Iterator[_Sighting]:
+    parts, culprit = Parts.of(root.fingerprint), root.culprit
+    if parts.kind in ("race", "deadlock"):
+        for side in parts.place.split(ALONGSIDE):
+            *scope, name = _SCOPE.split(side)
+            yield _Sighting(
+                root.fingerprint, (parts.kind,), None, name, "".join(scope[-1:]) or None, None, None
+            )
+        return
+    if not culprit:
+        return
+    function = function_of(culprit)
+    symptom: tuple[str, ...]
+    if root.category == "assertion" and root.test:
+        # Each runner words a failed comparison in its own way, and the values differ from run to run.
+        symptom, detail = ("assertion", "" if function else mask(root.test)), None
+    elif parts.kind in NATIVE_KINDS or (culprit.language == "native" and root.category != "compile"):
+        symptom, detail = ("native",), None if parts.kind == UNEXPLAINED else _gist(parts)
+    else:
+        symptom, detail = ("error", _gist(parts)), None
+    *scope, name = _SCOPE.split(function) if function else ["<nameless>" if culprit.function else ""]
+    yield _Sighting(
+        root.fingerprint,
+        symptom,
+        detail,
+        name or None,
+        "".join(scope[-1:]) or None,
+        file_of(culprit),
+        package_of(culprit),
+    )
+
+
+def _same_place(sightings: set[_Sighting]) -> Iterator[list[_Sighting]]:
+    """Some logs lack the file, the namespace or the function. They join a bug if only one fits."""
+    named = (s for s in sightings if s.name and s.name not in ("main", "<nameless>"))
+    for bucket in buckets(named, lambda s: (s.symptom, s.name)):
+        yield from _agreeing(bucket, ("scope", "file", "package", "detail"))
+        yield from _agreeing(bucket, ("file", "package", "scope", "detail"))
+    for bucket in buckets((s for s in sightings if s.file), lambda s: (s.symptom, s.file, s.detail)):
+        yield from _agreeing(bucket, ("package", "name", "scope"))
+
+
+def _agreeing(sightings: list[_Sighting], fields: Sequence[str]) -> Iterator[list[_Sighting]]:
+    """Split by each field on which two sightings contradict each other."""
+    if len(sightings) < 2:
+        return
+    if not fields:
+        yield sightings
+    elif len({getattr(sighting, fields[0]) for sighting in sightings} - {None}) <= 1:
+        yield from _agreeing(sightings, fields[1:])
+    else:
+        for part in buckets(sightings, lambda sighting: getattr(sighting, fields[0])):
+            yield from _agreeing(part, fields[1:])
+
+
+def _reworded(roots: Iterable[Failure]) -> Iterator[set[str]]:
+    """Two compilers word one error differently, but put it in the same file and quote the same names."""
+    wordings: defaultdict[Hashable, defaultdict[Hashable, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for root in roots:
+        if root.category == "compile":
+            parts, culprit = Parts.of(root.fingerprint), root.culprit
+            place = culprit and (file_of(culprit), package_of(culprit))
+            quoted = " ".join(found[0] for found in QUOTED.finditer(parts.words))
+            names = {found[0].rpartition(":")[2] for found in _NAME.finditer(quoted)} - {"const", ""}
+            if place and (_SYNTAX.search(parts.kind) or _SYNTAX.search(parts.words)):
+                names.add("<syntax>")
+            for name in names:
+                wordings[place, name][root.format, parts.kind].add(root.fingerprint)
+    for by_tool in wordings.values():
+        if all(len(fingerprints) == 1 for fingerprints in by_tool.values()):
+            yield set().union(*by_tool.values())
+
+
+def _same_need(roots: Iterable[Failure]) -> Iterator[set[str]]:
+    """A missing module is one bug wherever it is imported, but each Julia package declares its own."""
+
+    def need(root: Failure) -> Hashable:
+        package = package_of(root.culprit) if root.culprit and root.culprit.language == "julia" else None
+        return Parts.of(root.fingerprint)[:2], package
+
+    missing = (root for root in roots if root.category == "dependency" and Parts.of(root.fingerprint).words)
+    for bucket in buckets(missing, need):
+        yield {root.fingerprint for root in bucket}
+
+
+def _join_inlined(roots: Sequence[Failure], sets: Sets) -> None:
+    """Without line tables, a fault in inlined code is put in the function that the code was inlined into."""
+    hosts: defaultdict[Hashable, set[str]] = defaultdict(set)
+    for root in roots:
+        if root.culprit and root.culprit.inlined and root.stacks:
+            frames = root.stacks[0].frames
+            host = next((f for f in frames if not f.inlined and f.role in ("user", "library")), None)
+            if host and (name := function_of(host)):
+                hosts[Parts.of(root.fingerprint)[:2], name].add(sets.find(root.fingerprint))
+    for root in roots if hosts else ():
+        if root.culprit and not root.culprit.line:
+            inlined = hosts.get((Parts.of(root.fingerprint)[:2], function_of(root.culprit)), ())
+            if len(inlined) == 1:
+                sets.join((root.fingerprint, *inlined))
