@@ -1,0 +1,142 @@
+"""Rust's panics and aborts, before and after 1.73, with short and full backtraces."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from firstfault.model import Category, Frame, Stack
+from firstfault.patterns import Pattern
+from firstfault.readers.languages.categories import category_of
+from firstfault.readers.shared.cursor import Cursor
+from firstfault.readers.shared.finding import Finding, Standing
+from firstfault.readers.shared.reader import Reader
+from firstfault.readers.shared.stacks import FrameGrammar, number, read_stack
+from firstfault.readers.shared.tables import Message, table
+
+_ABOUT = "Rust: panics with short and full backtraces, stack overflows, failed allocations"
+_THREAD = r"thread '(?P<thread>[^']*)'(?: \(\d+\))?"
+_PLACE = r"(?P<file>.+?):(?P<line>\d+)(?::\d+)?"
+_PANIC = Pattern(rf"{_THREAD} panicked at (?:'(?P<old>.*)|{_PLACE}:$)")
+_OLD_END = Pattern(r"(?P<text>.*)', (?P<file>\S+?):(?P<line>\d+)(?::\d+)?$")
+_BACKTRACE = Pattern(r"\s*[sS]tack backtrace:$")
+_AFTER_MESSAGE = Pattern(
+    r"\s*(?:$|[sS]tack backtrace:|note: (?:[rR]un with|Some details|panic did not)|thread '|test \S+ .*\.\.\. "
+    r"|---- |failures:|error: |(?:ok|FAILED)$|\S*make\S*: \*\*\*)"
+)
+_HINT = Pattern(r"\s*note: (?:[rR]un with|Some details)")
+_FRAME = FrameGrammar(
+    "rust",
+    r"\d+: +(?:(?P<address>0x[0-9a-f]+) - )?(?P<function>\S.*)",
+    r"(?P<address>0x[0-9a-f]+) - (?P<function>.+)",
+)
+_FRAME_PLACE = Pattern(rf"\s*at {_PLACE}$")
+_CRATE_HASH = Pattern(r"\[[0-9a-f]{8,16}\]")
+_SECTION = Pattern(r"\s*(?:---- (?P<test>.+) stdout ----|(?P<list>failures|successes):|test result: )")
+_RESULT = Pattern(
+    r"\s*(?:test (?P<test>\S+) (?:- should panic )?\.\.\. )?(?P<result>ok|FAILED)$|\s*test result: "
+)
+_ASSERTION = Pattern(r"assertion (?:`.*` )?failed|snapshot assertion|.*\bassertion failed")
+_KNOCK_ON = Pattern(
+    r".*(?:PoisonError|[pP]oisoned|value: Any\b|JoinError::Panic|a scoped thread panicked|value: (?:Recv|Send)Error"
+    r"|panic in a (?:destructor|function that cannot unwind))"
+)
+
+
+def _parse_frame(text: str) -> Frame | None:
+    if (frame := _FRAME(text)) and frame.function:
+        frame.function = _CRATE_HASH.sub("", frame.function)
+    return frame
+
+
+def _add_place(frame: Frame, text: str) -> bool:
+    if place := _FRAME_PLACE.match(text):
+        frame.file, frame.line = place["file"], number(place["line"])
+    return bool(place)
+
+
+def _read_backtrace(cursor: Cursor) -> list[Stack]:
+    stacks = []
+    if cursor.find(_BACKTRACE, 3, stop=_PANIC):
+        stacks.append(read_stack(cursor, _parse_frame, gap=1, stop=_AFTER_MESSAGE, detail=_add_place))
+    cursor.take(_HINT)
+    return [stack for stack in stacks if stack.frames]
+
+
+def _read_message(cursor: Cursor) -> tuple[str, Frame | None]:
+    match = cursor.match
+    if match["old"] is None:
+        lines = cursor.take_while(lambda line: not _AFTER_MESSAGE.match(line.text), 40)
+        place = Frame(None, match["file"], number(match["line"]), language="rust")
+        return "\n".join(line.text.strip() for line in lines), place
+    # The old layout quotes the message, which may span lines, and puts the place last.
+    taken = len(cursor.taken)
+    if not (end := _OLD_END.match(match["old"]) or cursor.find(_OLD_END, 60, stop=_BACKTRACE)):
+        return match["old"], None
+    texts = [match["old"], *(line.text.strip() for line in cursor.taken[taken:])][:-1]
+    place = Frame(None, end["file"], number(end["line"]), language="rust")
+    return "\n".join([*texts, end["text"].strip()]), place
+
+
+def _test_and_result(cursor: Cursor, thread: str) -> tuple[str | None, bool]:
+    """The test that panicked, and whether it passed all the same."""
+    test = None
+    for line in islice(cursor.behind(), 120):
+        if section := _SECTION.match(line.text):
+            if section["test"]:
+                test = test or section["test"]
+                continue
+            if test:
+                return test, section["list"] == "successes"
+            break
+    if test or thread == "<unnamed>":
+        return test, False
+    # With --nocapture the result comes after the panic.
+    for index, line in enumerate(islice(cursor.ahead(), 100)):
+        if result := _RESULT.match(line.text):
+            if not result["result"]:
+                break
+            if result["test"] == thread or (index < 2 and not result["test"]):
+                return (None if thread == "main" else thread), result["result"] == "ok"
+    return (thread if "::" in thread or thread == cursor.log.memory.get("nextest") else None), False
+
+
+def _read_panic(cursor: Cursor) -> Iterator[Finding]:
+    thread = cursor.match["thread"]
+    message, place = _read_message(cursor)
+    stacks = _read_backtrace(cursor)
+    test, passed = _test_and_result(cursor, thread)
+    standing: Standing = "handled" if passed else "follow-on" if _KNOCK_ON.match(message) else "fault"
+    category: Category = "assertion" if _ASSERTION.match(message) else category_of(message, "exception")
+    yield cursor.finding(
+        "panic",
+        message,
+        category,
+        stacks=stacks,
+        place=place,
+        test=test,
+        standing=standing,
+        certain=thread == "main" or bool(test),  # a program can outlive one of its threads
+        facts={"thread": thread},
+    )
+
+
+READERS = [
+    Reader(name="rust", about=_ABOUT, triggers=(" panicked at ",), start=_PANIC, read=_read_panic),
+    *table(
+        "rust",
+        _ABOUT,
+        Message(
+            "has overflowed its stack",
+            rf"{_THREAD} (?P<message>has overflowed its stack)",
+            "stack overflow",
+            "crash",
+            more=r"\s*fatal runtime error: ",
+        ),
+        Message("fatal runtime error: ", r"(?P<type>fatal runtime error): (?P<message>.+)", None, "crash"),
+        Message(
+            "memory allocation of ",
+            r"memory allocation of \d+ bytes failed",
+            "allocation failure",
+            "resource",
+        ),
+    ),
+]
