@@ -29,8 +29,9 @@ _CLOSING = Pattern(
 )
 
 _GNU_SYMBOL = Pattern(
-    rf"(?:{_LINKER}: )?(?P<where>\S+(?: \S+)?): (?:error: )?"
-    r"(?P<message>(?P<kind>undefined reference to|multiple definition of) (?:symbol )?[`'‘](?P<symbol>[^'’]+)['’])"
+    rf"(?:##\[error\])?(?:{_LINKER}: )?(?P<where>\S+?(?::function .+?)?): (?:error: )?"
+    r"(?P<message>(?:undefined reference to|multiple definition of) "
+    r"(?:symbol )?[`'‘](?P<symbol>[^'’]+)['’])"
 )
 _GNU_WHERE = Pattern(
     r"(?:.*\.o\)?:)?(?P<file>.+?)(?::(?P<line>\d+))?(?::\(\.[^:]*\)|:function (?P<function>.*))?$"
@@ -38,7 +39,7 @@ _GNU_WHERE = Pattern(
 _IN_FUNCTION = Pattern(r".*: [iI]n function [`'‘](?P<function>.*)['’]:$")
 _MORE = Pattern(r".*(?:more undefined references to|first defined here|previous definition here)")
 _LLD_SYMBOL = Pattern(
-    rf"{_LINKER}: error: (?P<message>(?P<kind>undefined|duplicate) (?:\w+ )?symbol: (?P<symbol>.+))"
+    rf"{_LINKER}: error: (?P<message>(?:undefined|duplicate) (?:\w+ )?symbol: (?P<symbol>.+))"
 )
 _LLD_PLACE = Pattern(r"\s*>>> (?:referenced by|defined at) (?P<file>[^\s:]+)(?::(?P<line>\d+))?")
 _LLD_FUNCTION = Pattern(r"\s*>>> .*:\((?P<function>[^.].*)\)(?: in archive .*)?$")

@@ -12,7 +12,7 @@ from firstfault.readers.shared.tables import Marker, Message, table
 
 _ABOUT = "MSVC with its template chains, the C# compiler, MSBuild and NMAKE"
 # A path with a drive may hold spaces. MSBuild puts `3>` before the lines of its third project.
-_PLACE = r"(?P<file>\b[A-Za-z]:[\\/][^:]*?|[^\s:>]+)\((?P<line>\d+)(?:,\d+)*\) ?: "
+_PLACE = r"(?P<file>\b[A-Za-z]:[\\/][^:]*?|[^\s:>\]]+)\((?P<line>\d+)(?:,\d+)*\) ?: "
 _ERROR = Pattern(
     rf"(?:\d+>)?{_PLACE}(?P<type>(?:fatal )?error (?:C|CS|RC|BC|FS)\d{{4,5}}) ?: (?P<message>.+)"
 )

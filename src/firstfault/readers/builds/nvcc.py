@@ -11,13 +11,14 @@ from firstfault.readers.shared.tables import Message, table
 
 _ABOUT = "nvcc, ptxas and nvlink, and Intel's classic compilers: errors with their template chains"
 _ERROR = Pattern(
-    r"\"?(?P<file>(?:\b[A-Za-z]:)?[^\s:()\"]+)(?:\(|\", line )(?P<line>\d+)\)?: "
+    r"\"?(?P<file>(?:\b[A-Za-z]:)?[^\s:()\"\]]+)(?:\(|\", line )(?P<line>\d+)\)?: "
     r"(?P<type>(?:catastrophic |internal )?error(?: #\d+)?)(?:-D)?: (?P<message>.+)"
 )
 # GoogleTest on Windows and Boost.Test print failed checks in the same layout.
 _TEST_CHECK = Pattern(r"in \"|Expected(?::| equality)|Value of:|The difference between|Failed$")
 _INSTANTIATION = Pattern(
-    r"\s*(?:detected during )?(?:instantiation|implicit generation|processing) of [a-z ]*\"(?P<function>[^\"]*)\""
+    r"\s*(?:detected during )?(?:instantiation|implicit generation|processing) of "
+    r"[a-z ]*\"(?P<function>[^\"]*)\""
     r"(?:.* at line (?P<line>\d+)(?: of \"?(?P<file>[^\"]+))?)?"
 )
 _HERE = Pattern(r"\s*(?P<file>.*)\((?P<line>\d+)\): here$")  # before CUDA 12

@@ -17,7 +17,7 @@ from firstfault.readers.shared.tables import Marker, Message, table
 _BUILD = "`go build`, `go vet` and Go modules"
 _TESTS = "`go test`, also with `-v` and `-json`, testify and gotestsum"
 
-_DIAGNOSTIC = Pattern(r"(?:vet: )?(?P<file>(?:\b[A-Za-z]:)?[^\s:]+\.go):(?P<line>\d+):\d+: (?P<message>.+)")
+_DIAGNOSTIC = Pattern(r"(?:vet: )?(?P<file>(?:\b[A-Za-z]:)?[^\s:\]]+\.go):(?P<line>\d+):\d+: (?P<message>.+)")
 _NO_ERROR = Pattern(
     r"warning: |note: |can(?:not)? inline |inlining call|.*(?:escapes? to heap|does not escape)"
 )
@@ -76,7 +76,7 @@ def _streamed_output(cursor: Cursor, test: str) -> list[Line]:
             stretch = []
         elif _RESULT.match(line.text):
             stretch = []
-        else:
+        elif line.text:
             stretch.append(line)
     return output[::-1]
 
@@ -116,16 +116,18 @@ def _is_explained_below(cursor: Cursor, test: str) -> bool:
 def _read_failed_test(cursor: Cursor) -> Iterator[Finding]:
     test = cursor.match["test"]
     output = cursor.take_while(lambda line: not _OUTPUT_END.match(line.text), _OUTPUT_LINES)
+    output = [line for line in output if line.text]
     message, place = _complaint(output or _streamed_output(cursor, test))
     if not (output and place) and _is_explained_below(cursor, test):
         return
+    told_above = cursor.log.memory.pop("ginkgo", False) or message.startswith("race detected during")
     yield cursor.finding(
         "test failure",
         message or f"{test} failed",
         category_of(message, "assertion"),
         test=test,
         place=place,
-        standing="wrapper" if message.startswith("race detected during") else "fault",
+        standing="wrapper" if told_above else "fault",
     )
 
 

@@ -14,7 +14,7 @@ from firstfault.readers.shared.stacks import number
 from firstfault.readers.shared.tables import Message, table
 
 _ABOUT = "Java and other JVM languages: uncaught and logged exceptions with their causes"
-_COMPILERS = "javac, kotlinc and scalac, also as Maven, Gradle and sbt print them"
+_COMPILERS = "javac and kotlinc, also as Maven, Gradle and sbt print them"
 _LOGGED = Pattern(
     r"(?P<type>(?:[a-z]\w*\.)+[A-Z][\w$]*(?:Exception|Error|Throwable|Failure)[\w$]*"
     r"|java\.lang\.(?:Exception|Error|Throwable))(?::(?: (?P<message>.*))?)?$"
@@ -44,7 +44,9 @@ def _read_logged(cursor: Cursor) -> Iterator[Finding]:
             stack.frames[:0] = frames
             message = "\n".join(filter(None, [header["message"], *reversed(texts)]))
             outermost = throwables.link(cursor, header["type"], message, line.number, stack)
-            yield from throwables.read_causes(cursor, outermost, test=None, certain=False)
+            for finding in throwables.read_causes(cursor, outermost, test=None, certain=False):
+                finding.facts = {"caught": "logged"}
+                yield finding
             return
         elif "Thread.State" in line.text:
             return
@@ -53,13 +55,13 @@ def _read_logged(cursor: Cursor) -> Iterator[Finding]:
 
 
 _DETAIL = Pattern(r"\s*(?:\[ERROR\] +)?(?P<text>(?:symbol|location|required|found|reason) *: .*)")
-_NEXT_ERROR = Pattern(r".*\.(?:java|kt|scala):|\d+ errors?$")
+_NEXT_ERROR = Pattern(r".*\.(?:java|kt):|\d+ errors?$")
 _UNRESOLVED = Pattern(r"package \S+ does not exist|module not found")
 
 
 def _read_compile_error(cursor: Cursor) -> Iterator[Finding]:
     file, line, message = cursor.match.group("file", "line", "message")
-    details = []
+    details: list[str] = []
     while detail := cursor.find(_DETAIL, 1 if details else 3, stop=_NEXT_ERROR):
         details.append(" ".join(detail["text"].split()))
     if details and details[0].startswith("symbol"):
@@ -113,7 +115,7 @@ READERS = [
         for triggers, start in (
             (
                 (": error: ",),
-                r"(?P<file>[^\s:]+\.(?:java|kt|scala)):(?P<line>\d+):(?:\d+:)? error: (?P<message>.+)",
+                r"(?P<file>[^\s:\]]+\.(?:java|kt)):(?P<line>\d+):(?:\d+:)? error: (?P<message>.+)",
             ),
             (
                 (".java:[",),
@@ -121,11 +123,12 @@ READERS = [
             ),
             (
                 (".kt:", ".kts:"),
-                r"(?:\be:|\[ERROR\]) (?:file://)?(?P<file>\S+\.kts?): ?\(?(?P<line>\d+)[:,] ?\d+\)?:? (?P<message>.+)",
+                r"(?:\be:|\[ERROR\]) (?:file://)?(?P<file>\S+\.kts?)"
+                r": ?\(?(?P<line>\d+)[:,] ?\d+\)?:? (?P<message>.+)",
             ),
             (
-                (".scala:", ".java:"),
-                r"\[(?:error|Error)\] (?P<file>\S+\.(?:scala|java)):(?P<line>\d+):(?:\d+:)? (?P<message>.+)",
+                (".java:",),
+                r"\[error\] (?P<file>\S+\.java):(?P<line>\d+):(?:\d+:)? (?P<message>.+)",
             ),
         )
     ),

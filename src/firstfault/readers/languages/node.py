@@ -101,7 +101,7 @@ def _read_trace(cursor: Cursor) -> Iterator[Finding]:
     elif chain[0].category == "compile" and not uncaught:
         chain[0].category = "exception"
     for finding in chain:
-        finding.certain = uncaught
+        finding.certain, finding.facts = uncaught, {} if uncaught else {"caught": "logged"}
         yield finding
 
 
@@ -142,7 +142,7 @@ def _read_fatal_error(cursor: Cursor) -> Iterator[Finding]:
 
 
 _TSC = "The TypeScript compiler"
-_TS_PLACE = r"(?P<file>[^\s:(]+)[(:](?P<line>\d+)[,:]\d+(?:\):| -) "
+_TS_PLACE = r"(?:##\[error\])?(?P<file>[^\s:(]+)[(:](?P<line>\d+)[,:]\d+(?:\):| -) "
 
 READERS = [
     Reader(

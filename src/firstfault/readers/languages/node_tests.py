@@ -135,8 +135,6 @@ def _read_tap(cursor: Cursor) -> Iterator[Finding]:
             values += [] if value in ("|-", "|", ">-") else [value[1:-1] if is_quoted else value]
         else:
             values.append(line.text.strip())
-    if fields.get("failureType") == ["subtestsFailed"]:
-        return
     frames: list[Frame] = [
         frame for text in fields.get("stack", ()) if (frame := v8.parse_frame(text) or v8.BARE_FRAME(text))
     ]
@@ -144,7 +142,8 @@ def _read_tap(cursor: Cursor) -> Iterator[Finding]:
     type = "AssertionError" if "operator" in fields else "".join(fields.get("name", ()))
     texts[0] = f"{type}: {texts[0]}" if type else texts[0]
     finding = _failure(cursor, cursor.line, cursor.match["test"], texts, Stack(frames=frames))
-    if "exitCode" in fields:  # a whole file died, and printed why above
+    # A suite, or a whole file that died and printed why above.
+    if fields.get("failureType") == ["subtestsFailed"] or "exitCode" in fields:
         finding.standing = "wrapper"
     yield finding
 

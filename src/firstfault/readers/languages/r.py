@@ -1,4 +1,4 @@
-"""R: errors with `Calls:`, tracebacks and rlang's backtraces, crashes, testthat, `R CMD check` and `INSTALL`."""
+"""R: errors and crashes with their calls, testthat, `R CMD check` and `R CMD INSTALL`."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -18,7 +18,7 @@ from firstfault.readers.shared.tables import Marker, Message, table
 _ABOUT = {
     "r": "R: errors with `Calls:`, tracebacks and rlang's backtraces, and crashes",
     "testthat": "testthat: failed tests and the counts",
-    "r-cmd": "`R CMD check`, `R CMD INSTALL` and `install.packages`",
+    "r-cmd": "`R CMD check` and `R CMD INSTALL`",
 }
 _ERROR = Pattern(r"Error in (?:`(?P<quoted>.+?)`(?: at \S+)?:|(?P<call>.+?) :)(?: (?P<message>.*))?$")
 _BARE_ERROR = Pattern(r"\s*Error:(?: (?P<message>.*))?$")
@@ -26,7 +26,8 @@ _HALTED = Pattern(r"\s*Execution halted")
 _CALLS = Pattern(r"\s*Calls: (?P<calls>.+)")
 _BACKTRACE = Pattern(r"\s*(?:Backtrace|Traceback):$")
 _AFTER_MESSAGE = Pattern(
-    r"\s*(?:$|Calls: |Backtrace:|Traceback:|In addition: |Execution halted|Error in |\d+: |Warning|[*>] |\[1\] |ERROR: )"
+    r"\s*(?:$|Calls: |Backtrace:|Traceback:|In addition: "
+    r"|Execution halted|Error in |\d+: |Warning|[*>] |\[1\] |ERROR: )"
 )
 _FUNCTION = r"(?P<function>`[^`]+`|[\w.:$]+|\(function)"
 _SOURCE = r"(?:.* at (?P<file>\S+?)[#:](?P<line>\d+)(?::\d+)?$)?"
@@ -93,7 +94,10 @@ def _read_error(cursor: Cursor) -> Iterator[Finding]:
     # Without one of these it could be the output of `try`, or another program's words.
     if halted or stacks or any(mark in call for mark in "($[*+"):
         told_calls = any(_CALLS.match(line.text) for line in cursor.taken)
-        yield _error(cursor, message, stacks=stacks, certain=halted or told_calls)
+        certain = halted or told_calls
+        yield _error(
+            cursor, message, stacks=stacks, certain=certain, facts={} if certain else {"caught": "try"}
+        )
 
 
 def _read_halt(cursor: Cursor) -> Iterator[Finding]:

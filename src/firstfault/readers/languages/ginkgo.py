@@ -1,0 +1,67 @@
+"""Ginkgo 1 and 2, which run under `go test`."""
+
+from collections.abc import Iterator
+
+from firstfault.model import Category, Frame
+from firstfault.patterns import Pattern
+from firstfault.readers.languages.runners import tally, verdict
+from firstfault.readers.shared.cursor import Cursor
+from firstfault.readers.shared.finding import Finding, Mark
+from firstfault.readers.shared.reader import Reader
+from firstfault.readers.shared.stacks import number
+
+_ABOUT = "Ginkgo: failed specs and the counts"
+_HEADER = Pattern(
+    r"•!? (?:\[(?P<state>FAILED|PANICKED|TIMEDOUT)\]|(?P<old>Failure|Panic)\b.*) \[[\d.]+ seconds\]"
+)
+_PLACE = Pattern(r"\s*(?:In \[.*\] at: )?(?P<file>\S+\.go):(?P<line>\d+)(?: @ .*)?$")
+_STATED = Pattern(r"\s*\[(?:FAILED|PANICKED|TIMEDOUT)\] (?P<text>.*)")
+_END = Pattern(r"\s*(?:-{20}|Summarizing \d|Full Stack Trace)")
+_CATEGORIES: dict[str, Category] = {"PANICKED": "exception", "Panic": "exception", "TIMEDOUT": "timeout"}
+
+
+def _read_spec(cursor: Cursor) -> Iterator[Finding]:
+    lines = cursor.take_while(lambda line: not _END.match(line.text), 400)
+    texts = [line.text.strip() for line in lines]
+    heading = texts[: texts.index("")] if "" in texts else texts
+    title = " ".join(text for text in heading if not _PLACE.match(text))
+    message: list[str] = []
+    place = None
+    for text in texts[len(heading) :]:
+        if stated := _STATED.match(text):  # the timeline has one too, before the real one
+            message, place = [stated["text"]], None
+        elif where := _PLACE.match(text):
+            place = place or Frame(None, where["file"], number(where["line"]), language="go")
+        elif text and not place:
+            message.append(text)
+    state = cursor.match["state"] or cursor.match["old"]
+    cursor.log.memory["ginkgo"] = True
+    yield cursor.finding(
+        "test failure",
+        "\n".join(message[:20]) or f"{title} failed",
+        _CATEGORIES.get(state, "assertion"),
+        test=" ".join(title.replace("[It]", "").split()) or None,
+        place=place,
+    )
+
+
+def _read_counts(cursor: Cursor) -> Iterator[Mark]:
+    yield from verdict(cursor, tally(cursor.match["counts"]), failed=cursor.match["result"] == "FAIL")
+
+
+READERS = [
+    Reader(
+        name="ginkgo",
+        about=_ABOUT,
+        triggers=("• [FAILED]", "• [PANICKED]", "•! [PANICKED]", "• [TIMEDOUT]", "• Failure", "•! Panic"),
+        start=_HEADER,
+        read=_read_spec,
+    ),
+    Reader(
+        name="ginkgo",
+        about=_ABOUT,
+        triggers=(" Passed | ",),
+        start=Pattern(r"(?P<result>SUCCESS|FAIL)!.* -- (?P<counts>\d+ Passed \| .*)"),
+        read=_read_counts,
+    ),
+]
