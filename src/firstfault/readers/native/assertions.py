@@ -20,7 +20,8 @@ _LAYOUTS = (
     # macOS and FreeBSD, musl, then MSVC
     (
         ("Assertion failed: ",),
-        r"Assertion failed: \((?P<condition>.*)\), function (?P<function>.+), file (?P<file>.+), line (?P<line>\d+)",
+        r"Assertion failed: \((?P<condition>.*)\), function (?P<function>.+), "
+        r"file (?P<file>.+), line (?P<line>\d+)",
     ),
     (
         ("Assertion failed: ",),
@@ -40,7 +41,8 @@ _LAYOUTS = (
     ),
     (
         (": assertion ", "Hardening assertion"),
-        r"(?P<file>[^\s:]+/c\+\+/[^\s:]+):(?P<line>\d+): (?:libc\+\+ Hardening )?assertion (?P<condition>.* failed: .*)",
+        r"(?P<file>[^\s:]+/c\+\+/[^\s:]+):(?P<line>\d+): "
+        r"(?:libc\+\+ Hardening )?assertion (?P<condition>.* failed: .*)",
     ),
 )
 _TEMPLATE_ARGUMENTS = Pattern(r" \[(?:with )?\w+ = .*\]$")

@@ -15,6 +15,7 @@ _TRAMPOLINE = Pattern(
     r"|__kernel_(?:rt_)?sigreturn|__kernel_sigtramp\w*|__funlockfile)$"
 )
 _C_LIBRARY = Pattern(r"(?:^|/)(?:libc|libpthread|linux-vdso\w*|ld-musl[\w-]*)(?:-[\d.]+)?\.so|^\[vdso\]")
+_RAISE = Pattern(r"_*(?:GI_+)?(?:raise|gsignal|abort|kill|pthread_kill\w*)$")
 _HANDLER_FRAMES = 12
 
 # The function that called `abort` says why, even when its message is not in the log.
@@ -44,6 +45,12 @@ def mark_handler(frames: Sequence[Frame], *, in_handler: bool = False) -> bool:
     for frame in frames[: found[-1] + 1 if found else 0]:
         frame.role = "signal"
     return bool(found)
+
+
+def mark_handler_that_raised(frames: Sequence[Frame]) -> None:
+    """For a stack taken from outside the process: a handler that did not pass the signal on has crashed."""
+    if any(_RAISE.match(frame.function or "") for frame in frames[:4]):
+        mark_handler(frames)
 
 
 def _is_in_c_library(frame: Frame) -> bool:

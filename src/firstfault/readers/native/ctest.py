@@ -58,14 +58,16 @@ def _finding(cursor: Cursor, test: str, words: str, **fields: object) -> Finding
     elif signal == "SIGKILL":
         category = "resource"
     facts = {"signal": signal} if signal else {}
-    return cursor.finding(signal, f"{test}: {words}", category, test=test, facts=facts, **fields)
+    return cursor.finding(
+        signal, words, category, title=f"Test {test}: {words}", test=test, facts=facts, **fields
+    )
 
 
 def _read_result(cursor: Cursor) -> Iterator[Finding]:
     found, run = cursor.match, _run(cursor)
     if "(Disabled)" in found["detail"]:
         return
-    words = " ".join(filter(None, (found["status"], found["before"].strip(), found["detail"])))
+    words = ": ".join(filter(None, (found["status"], found["before"].strip(), found["detail"])))
     finding = _finding(cursor, found["test"], words)
     following = next((line.text for line in islice(cursor.ahead(), 3) if line.text), None)
     if found["status"] == "Failed" and (run.is_verbose or (following and not _OWN_LINE.match(following))):

@@ -15,7 +15,8 @@ _HEADING = Pattern(r"\s*Image +PC +Routine +Line +Source")
 _NEXT = Pattern(r"\s*(?:forrtl: |Image +PC )")
 _FRAME = FrameGrammar(
     "native",
-    r"(?P<module>\S+) +(?P<address>[0-9A-F]{8,16}) +(?P<function>\S+) +(?:(?P<line>\d+)|Unknown) +(?P<file>\S+)$",
+    r"(?P<module>\S+) +(?P<address>[0-9A-F]{8,16}) +(?P<function>\S+) +"
+    r"(?:(?P<line>\d+)|Unknown) +(?P<file>\S+)$",
 )
 _SIGNALS = {
     **dict.fromkeys(("65", "71", "72", "73", "74", "75"), "SIGFPE"),

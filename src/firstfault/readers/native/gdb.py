@@ -1,12 +1,18 @@
 """gdb, live or on a core file: the signal, then `bt`, `bt full` or `thread apply all bt`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from firstfault import limits
 from firstfault.model import Frame, Stack
 from firstfault.patterns import Pattern
-from firstfault.readers.native.crashes import abort_category, has_aborted, mark_handler, signal_finding
+from firstfault.readers.native.crashes import (
+    abort_category,
+    has_aborted,
+    mark_handler,
+    mark_handler_that_raised,
+    signal_finding,
+)
 from firstfault.readers.native.numbered import HASH_NUMBER, NumberedFrames
 from firstfault.readers.native.symbols import HEX
 from firstfault.readers.shared.cursor import Cursor
@@ -103,12 +109,12 @@ class _Session:
                 break
         return False
 
-    def failing_first(self) -> list[Stack]:
+    def failing_first(self, mark: Callable[[list[Frame]], object]) -> list[Stack]:
         """Each thread's stack once, in its fullest form."""
         if not self.stacks:
             return []
         for _, stack in self.stacks:
-            mark_handler(stack.frames)
+            mark(stack.frames)
         failing = self._failing()
         same = [
             stack
@@ -154,7 +160,7 @@ def _read_signal(cursor: Cursor) -> Iterator[Finding]:
     stop = _stop_frame(cursor)
     session = _Session(found["thread"])
     session.read(cursor, _COMMAND_LINES)
-    stacks = session.failing_first() or ([Stack(None, [stop])] if stop else [])
+    stacks = session.failing_first(mark_handler_that_raised) or ([Stack(None, [stop])] if stop else [])
     name = found["signal"]
     signal = "SIGSEGV" if name == "EXC_BAD_ACCESS" else signal_name(name) or name
     finding = signal_finding(cursor, signal, found["message"], stacks, address=session.address)
@@ -178,7 +184,7 @@ def _read_bare(cursor: Cursor) -> Iterator[Finding]:
     label = header[0].strip().rstrip(":") if header else None
     session.stacks.append((header["thread"] if header else None, _FRAMES.read(cursor, label, first=text)))
     session.read(cursor, _LINES_BETWEEN_STACKS)
-    stacks = session.failing_first()
+    stacks = session.failing_first(mark_handler)
     if has_aborted(stacks[0]):
         yield signal_finding(cursor, "SIGABRT", "the stack shows a call to abort", stacks)
     elif len(stacks[0].frames) > 1:

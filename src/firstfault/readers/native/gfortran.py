@@ -91,7 +91,8 @@ READERS = [
         name="gfortran",
         triggers=(": Error allocating ",),
         start=Pattern(
-            r"In file '(?P<file>[^']+)', around line (?P<line>\d+): (?P<type>Error allocating) (?P<message>.*)"
+            r"In file '(?P<file>[^']+)', around line (?P<line>\d+): "
+            r"(?P<type>Error allocating) (?P<message>.*)"
         ),
         read=_read_error,
     ),

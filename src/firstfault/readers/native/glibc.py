@@ -92,9 +92,12 @@ READERS = [
             "consolidate(): ",
             "shutdown(): ",
             "double free or corruption",
-        )
-        + ("corrupted size vs", "corrupted double-linked", "invalid fastbin"),
-        rf"(?:\*\*\* (?:Error in .*'|glibc detected \*\*\*(?: \S+)?):? )?(?P<message>{_HEAP})(?:: {HEX} \*\*\*)?$",
+            "corrupted size vs",
+            "corrupted double-linked",
+            "invalid fastbin",
+        ),
+        rf"(?:\*\*\* (?:Error in .*'|glibc detected \*\*\*(?: \S+)?):? )?"
+        rf"(?P<message>{_HEAP})(?:: {HEX} \*\*\*)?$",
         "heap corruption",
         "memory",
         "glibc's and macOS's aborts for a corrupt heap or a smashed stack, and `backtrace_symbols` lines",

@@ -19,7 +19,8 @@ _STAMP = r"\d{4}(?:\d{4})? \d\d:\d\d:\d+\.\d+ +\w+"
 _FRAME = FrameGrammar(
     "native",
     # Abseil adds the size of each frame.
-    rf"(?:PC: )?@ +(?P<address>{HEX}|\(nil\)|[0-9A-F]{{16}})(?: +(?:\d+|\(unknown\)) )?(?: *(?P<function>.+))?$",
+    rf"(?:PC: )?@ +(?P<address>{HEX}|\(nil\)|[0-9A-F]{{16}})"
+    r"(?: +(?:\d+|\(unknown\)) )?(?: *(?P<function>.+))?$",
 )
 _STACK_TRACE = Pattern(r"\s*\*\*\* Check failure stack trace: \*\*\*")
 _NEXT_REPORT = Pattern(rf"\s*(?:\*\*\* (?:Aborted at|SIG)|PC: @|[IWEF]{_STAMP} |\[ RUN )")

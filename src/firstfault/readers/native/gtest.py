@@ -85,7 +85,7 @@ def _read_failure(cursor: Cursor) -> Iterator[Finding]:
 
 
 def _read_failed_test(cursor: Cursor) -> Iterator[Finding]:
-    """A test's closing banner. On Windows, its failures look like a compiler's errors, so they are read here."""
+    """A test's closing banner. On Windows its failures look like a compiler's, so they are read here."""
     test = cursor.match["name"]
     if any(one.test == test for one in cursor.log.findings[-50:]):
         return

@@ -48,7 +48,7 @@ def _read_stacks(cursor: Cursor) -> list[Stack]:
     problem = None
     if cursor.find(_PROBLEM, 8) and (line := cursor.next()):
         problem = _frame(_PREFIX.sub("", line.text, 1))
-    stacks = []
+    stacks: list[Stack] = []
     within = _LINES_TO_STACK
     while len(stacks) < 2 and (heading := cursor.find(_STACK, within)):
         stacks.append(read_stack(cursor, _frame, label=f"{heading['label']} frames", gap=1, stop=_STACK))

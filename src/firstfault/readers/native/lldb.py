@@ -6,7 +6,7 @@ from itertools import islice
 from firstfault import limits
 from firstfault.model import Frame, Stack
 from firstfault.patterns import Pattern
-from firstfault.readers.native.crashes import abort_category, mark_handler, signal_finding
+from firstfault.readers.native.crashes import abort_category, mark_handler_that_raised, signal_finding
 from firstfault.readers.native.numbered import NumberedFrames
 from firstfault.readers.native.symbols import HEX
 from firstfault.readers.shared.cursor import Cursor
@@ -17,6 +17,9 @@ from firstfault.readers.shared.stacks import known, number
 
 _THREAD = Pattern(r"\s*(?:[*+-] )?thread \\?#(?P<thread>\d+)(?:[,:]|$)")
 _STOP = Pattern(r"(?:[*+-] )?thread \\?#(?P<thread>\d+)[,:].* ?stop reason = (?P<reason>.+)")
+_NEW_RUN = Pattern(
+    r"\s*(?:\(lldb\) (?:r|run|process launch|target create)\b|Process \d+ (?:resuming|exited))"
+)
 _REASON = Pattern(r"signal (?P<signal>SIG\w+)(?:: (?P<detail>.*))?|(?P<mach>EXC_\w+)|hit program assert")
 _FAULT_ADDRESS = Pattern(rf"address(?:=|: )(?P<address>{HEX})")
 _NUMBER = Pattern(r"\s*(?:[*+-] )?frame \\?#(?P<index>\d{1,9}): ")
@@ -40,7 +43,7 @@ def _frame(text: str) -> Frame | None:
     if not found or not (found["address"] or found["module"]):
         return None
     outer, _, function = (found["function"] or "").rpartition(" [inlined] ")
-    function = "" if "___lldb_unnamed_symbol" in function else _ARGUMENTS.sub("", function)
+    function = "" if "___lldb_unnamed_symbol" in function else _ARGUMENTS.sub("", function).partition("@")[0]
     return Frame(
         known(function),
         found["file"],
@@ -61,7 +64,7 @@ def _read_threads(cursor: Cursor) -> dict[str, Stack]:
     stacks: dict[str, Stack] = {}
     for _ in range(4 * limits.STACKS):
         for skipped, line in enumerate(islice(cursor.ahead(), _COMMAND_LINES)):  # noqa: B007 - used below
-            if " launched: " in line.text or "(lldb) target create" in line.text:
+            if _NEW_RUN.match(line.text):
                 return stacks
             if header := _THREAD.match(line.text):
                 thread = header["thread"]
@@ -84,7 +87,7 @@ def _read(cursor: Cursor) -> Iterator[Finding]:
         return  # a breakpoint, a step, or an attach
     threads = _read_threads(cursor)
     failing = threads.pop(cursor.match["thread"], Stack())
-    mark_handler(failing.frames)
+    mark_handler_that_raised(failing.frames)
     signal = (
         signal_name(reason["signal"] or "") or reason["signal"] or _SIGNAL_OF.get(reason["mach"], "SIGABRT")
     )

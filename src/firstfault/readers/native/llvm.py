@@ -27,7 +27,7 @@ def _unsymbolized(text: str) -> Frame | None:
 
 
 def _read_dump(cursor: Cursor) -> Iterator[Finding]:
-    doing = []
+    doing: list[str] = []
     while len(doing) < 50 and (entry := cursor.take(_DOING)):
         doing.append(entry["what"])
     cursor.take(_NO_SYMBOLS)

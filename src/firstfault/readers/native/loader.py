@@ -26,7 +26,8 @@ READERS = [
         # With the program's name first, the loader says this. After other words, `dlopen` failed.
         Message(
             "' not found (required by",
-            r"^\s*[^\s:]+: (?P<message>(?P<library>[^\s:]+): version `(?P<version>[\w.]+)' not found \(required by.*)",
+            r"^\s*[^\s:]+: (?P<message>(?P<library>[^\s:]+): "
+            r"version `(?P<version>[\w.]+)' not found \(required by.*)",
             _TYPE,
             "dependency",
         ),
@@ -61,7 +62,8 @@ READERS = [
         ),
         Message(
             ("Symbol not found: ", ": symbol not found in flat", ": missing symbol called"),
-            rf"{_DYLD}(?P<message>(?:lazy symbol binding failed: )?(?:[Ss]ymbol not found|missing symbol called).*)",
+            rf"{_DYLD}(?P<message>(?:lazy symbol binding failed: )?"
+            r"(?:[Ss]ymbol not found|missing symbol called).*)",
             _TYPE,
             "dependency",
             more=_DYLD_DETAILS,

@@ -9,7 +9,7 @@ from msgspec import Struct
 from firstfault import limits
 from firstfault.model import Frame, Stack
 from firstfault.patterns import Pattern
-from firstfault.readers.native.crashes import mark_handler, signal_finding
+from firstfault.readers.native.crashes import mark_handler_that_raised, signal_finding
 from firstfault.readers.native.symbols import BACKTRACE_SYMBOLS, HEX
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
@@ -34,7 +34,7 @@ def _finding(
     message = "\n".join(details)
     address = _ADDRESS.search(message)
     for stack in stacks[:1]:
-        mark_handler(stack.frames)
+        mark_handler_that_raised(stack.frames)
     finding = signal_finding(
         cursor, signal, message, stacks, address=address["address"] if address else None, pid=pid
     )

@@ -37,11 +37,13 @@ _PID = r"(?:==(?:[^=\s]+==)?(?P<pid>\d+)== ?)?"
 _NEXT_REPORT = Pattern(r"(?:ERROR|WARNING): \w+Sanitizer|: runtime error: |Sanitizer:DEADLYSIGNAL")
 _SUMMARY = Pattern(r"\s*SUMMARY: \w+Sanitizer: (?P<text>.*)")
 _OWN_LINE = Pattern(
-    r"\s*(?:==\d+==|.*(?: here| from| at| by (?:main thread|thread T\d+).*):$|<empty stack>|\[failed to restore"
-    rf"|(?:READ|WRITE|ACCESS) of size|(?:Address )?{HEX} (?:is|points)|Address .* in frame|This frame has|\[\d+, \d+\) '"
-    r"|HINT|Hint|\(longjmp and|SCARINESS|Location is|Cycle in lock|Mutex M|Thread T\d|Uninitialized |As if sync"
-    r"|object passed to|(?:size|alignment) of the |\[\d\] size=|These globals|Objects leaked|And \d+ more|Cause: "
-    rf"|{HEX} \(\d+ bytes\)|'.*' is ascii|Too many leaks|Omitting \d|Suppressions used|count +bytes|-{{20}}"
+    r"\s*(?:==\d+==|.*(?: here| from| at| by (?:main thread|thread T\d+).*| in (?:main )?thread.*):$"
+    r"|<empty stack>|\[failed to restore|This frame has|\[\d+, \d+\) '|HINT|Hint|\(longjmp and|SCARINESS"
+    rf"|(?:READ|WRITE|ACCESS) of size|(?:Address )?{HEX} (?:is|points)|Address .* in frame"
+    r"|Location is|Cycle in lock|Mutex M|Thread T\d|Uninitialized |As if sync|And \d+ more|Cause: "
+    r"|object passed to|(?:size|alignment) of the |\[\d\] size=|These globals|Objects leaked"
+    rf"|{HEX} \(\d+ bytes\)|'.*' is ascii|Too many leaks|Omitting \d|Suppressions used"
+    r"|count +bytes|-{20}"
     rf"|\w+Sanitizer can not provide|\w{{2,3}} = {HEX} |[Ww]rite of size|[Rr]ead of size|Signal \d+ handler)"
 )
 _LEGEND = Pattern(
@@ -159,10 +161,12 @@ def _category(tool: str, kind: str, stacks: list[Stack]) -> Category:
     return "memory" if kind.startswith("heap-use-after-free") else _CATEGORIES[tool]
 
 
-def _title(kind: str, facts: dict[str, str]) -> str | None:
+def _title(kind: str, rest: str, facts: dict[str, str]) -> str | None:
     if "size" in facts:
         region = f", {facts['region']}" if "region" in facts else ""
         return f"{kind}: {facts['access']} of size {facts['size']}{region}"
+    if rest.startswith("("):
+        return f"{kind} {rest}"
     return f"{kind}: {facts['leaked']}" if "leaked" in facts else None
 
 
@@ -196,7 +200,7 @@ def _read_report(cursor: Cursor) -> Iterator[Finding]:
         test=running_test(cursor),
         facts=facts,
         signature=kind,
-        title=_title(kind, facts),
+        title=_title(kind, rest, facts),
     )
 
 

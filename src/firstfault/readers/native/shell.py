@@ -73,7 +73,8 @@ _ERRORS: tuple[tuple[tuple[str, ...], str, str, Category, bool], ...] = (
     ),
     (
         (": No such file or directory", ": Permission denied", ": can't cd to"),
-        r"(?:(?:cd: |source: |\.: )?[^:]+: (?:No such file or directory|Permission denied)|cd: can't cd to .*)$",
+        r"(?:(?:cd: |source: |\.: )?[^:]+: (?:No such file or directory|Permission denied)"
+        r"|cd: can't cd to .*)$",
         "shell error",
         "other",
         False,
@@ -87,7 +88,8 @@ _ERRORS: tuple[tuple[tuple[str, ...], str, str, Category, bool], ...] = (
     ),
     (
         (": syntax error near", ": syntax error: unexpected", ": Syntax error: ", ": unexpected EOF while"),
-        r"(?:syntax error(?: near|:) unexpected|Syntax error: .*(?:unexpected|Unterminated)|unexpected EOF while).*",
+        r"(?:syntax error(?: near|:) unexpected|Syntax error: .*(?:unexpected|Unterminated)"
+        r"|unexpected EOF while).*",
         "shell error",
         "compile",
         True,
@@ -140,7 +142,7 @@ READERS = [
     *(
         Reader(
             name="shell",
-            about="bash, dash, zsh and fish: a command that a signal ended, that is missing, or that is malformed",
+            about="bash, dash, zsh and fish: a command that is missing or malformed, or that a signal ended",
             triggers=(*_CRASHES, *_PLAIN_WORDS),
             start=Pattern(layout),
             read=_read_death,

@@ -86,7 +86,8 @@ READERS = [
         triggers=("terminate called without", "pure virtual method called", "libc++abi"),
         start=Pattern(
             r"(?P<message>terminate called without an active exception|pure virtual method called$"
-            r"|libc\+\+abi(?:\.dylib)?: (?:terminating$|terminate_handler unexpectedly.*|Pure virtual function called!))"
+            r"|libc\+\+abi(?:\.dylib)?: "
+            r"(?:terminating$|terminate_handler unexpectedly.*|Pure virtual function called!))"
         ),
         read=_read_no_exception,
     ),

@@ -104,6 +104,7 @@ def _read(cursor: Cursor) -> Iterator[Finding]:
         place=_place(found),
         test=running_test(cursor),
         facts=facts,
+        title=message,
     )
 
 

@@ -111,7 +111,7 @@ def _read_signal(cursor: Cursor) -> Iterator[Finding]:
         trace = next(iter(fitting or [trace for trace in traces if trace.tid not in threads]), None)
         traces = [other for other in traces if other is not trace]
         message = header["message"]
-        address = _FAULT_ADDRESS.search(message)
+        address = None if "kill(2)" in message else _FAULT_ADDRESS.search(message)  # a sent signal has none
         finding = signal_finding(
             cursor,
             signal_name(message) or signal_name(header["signal"]) or f"signal {header['signal']}",

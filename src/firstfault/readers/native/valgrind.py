@@ -165,15 +165,27 @@ def _read_signal(cursor: Cursor) -> Iterator[Finding]:
     finding = signal_finding(
         cursor, cursor.match["signal"], message, stacks, address=address, **_extent(cursor, lines)
     )
-    if _earlier(cursor):
+    earlier = _earlier(cursor)
+    if earlier and stacks and earlier[-1].stacks[:1] and _same_place(earlier[-1].stacks[0], stacks[0]):
+        # Memcheck reported this very access just before it faulted.
+        earlier[-1].facts = finding.facts | earlier[-1].facts
+        earlier[-1].span = (earlier[-1].span[0], finding.span[1])
+        return
+    if earlier:
         finding.standing = "follow-on"
     yield finding
+
+
+def _same_place(one: Stack, other: Stack) -> bool:
+    return one.frames[0].address == other.frames[0].address
 
 
 def _read_summary(cursor: Cursor) -> Iterator[Finding | Mark]:
     if number(cursor.match["errors"]):
         pid = number(cursor.match["pid"])
-        yield cursor.finding(None, cursor.match["message"], "memory", standing="wrapper", pid=pid)
+        earlier = _earlier(cursor)
+        category: Category = earlier[0].category if earlier else "memory"
+        yield cursor.finding(None, cursor.match["message"], category, standing="wrapper", pid=pid)
         return
     for finding in _earlier(cursor):
         if "leak" in finding.facts:
