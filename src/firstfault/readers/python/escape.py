@@ -23,7 +23,7 @@ _IGNORED = Pattern(
 _LAST_RESORT = Pattern(
     r"Error executing job with overrides|Original exception was:|^(?:ERROR: )?Exception:$|INTERNALERROR>"
 )
-_LOGGER = Pattern(r"\b(?:ERROR|CRITICAL|EXCEPTION)\b")
+LOGGER = Pattern(r"\b(?:ERROR|CRITICAL|EXCEPTION)\b")
 _CARRIES_ON = Pattern(
     r"(?i)\b(?:retrying|will retry|trying (?:again|an?|with)|falling back|continuing|skipping|ignoring)\b"
 )
@@ -45,7 +45,7 @@ def judge_escape(cursor: Cursor, raised: Raised, *, has_header: bool) -> dict[st
         if _CARRIES_ON.search("\n".join(lines_after_message(cursor, 1))[:400]):
             return {"certain": False, "facts": {"caught": "yes"}}
         # `logging.exception` at the top of a script prints the same frames as an uncaught error.
-        return {"certain": not _LOGGER.search(introduction)}
+        return {"certain": not LOGGER.search(introduction)}
     if not has_header:
         return {"certain": cursor.line.number <= HEAD_LINES}
     return {"certain": False, "facts": {"caught": "yes"}} if raised.frames else {}

@@ -1,5 +1,6 @@
 """What an exception's type and message say about it: its category, who is to blame, and its standing."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from firstfault.model import Category, Frame
@@ -98,9 +99,13 @@ _MISSING_NAME = Pattern(r"(?:partially initialized )?module '[\w.]+'|type object
 _BAD_CALL = Pattern(r"unexpected keyword argument|positional arguments?\b|required keyword-only argument")
 _PASSES_ARGUMENTS_ON = Pattern(r"[(,] ?\*{1,2}\w|\($")
 
-_WRAPPERS = NOTEBOOK_WRAPPERS | {"ChildFailedError"}
+_WRAPPERS = NOTEBOOK_WRAPPERS | {"ChildFailedError", "ExceptionGroup", "BaseExceptionGroup"}
 _FOLLOW_ONS = frozenset(
     ("CalledProcessError", "ProcessExitedException", "BrokenProcessPool", "BackendFailed", "SignalException")
+)
+_POINTS_ELSEWHERE = Pattern(
+    r"(?i)\b(?:see|check) (?:the )?(?:root cause|logs?|errors?|traceback|stack trace|output) above"
+    r"|^Exception in [\w ]*thread"
 )
 
 
@@ -108,7 +113,9 @@ def short_name(type: str | None) -> str:
     return (type or "").partition("(")[0].rpartition(".")[2]
 
 
-def category_of(type: str | None, message: str) -> Category:
+def category_of(type: str | None, message: str, frames: Sequence[Frame] = ()) -> Category:
+    if type == "FileNotFoundError" and frames and frames[-1].function == "_execute_child":
+        return "dependency"  # `subprocess` found no such program
     name, opening = f" {short_name(type)} ", message[:400]
     for kind in _KINDS:
         if (type and name in f" {kind.names} ") or (kind.words and kind.words.search(opening)):
@@ -149,4 +156,4 @@ def _is_importing(frames: list[Frame]) -> bool:
 def standing_of(name: str, message: str) -> Standing:
     if name in _WRAPPERS or (name == "SystemExit" and message.isdecimal()):
         return "wrapper"
-    return "follow-on" if name in _FOLLOW_ONS else "fault"
+    return "follow-on" if name in _FOLLOW_ONS or _POINTS_ELSEWHERE.search(message[:400]) else "fault"

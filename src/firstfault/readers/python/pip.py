@@ -17,6 +17,7 @@ _IMPOSSIBLE = Pattern(r"\s*ERROR: ResolutionImpossible")
 _REQUIRER = Pattern(r"\s*(?:The user requested|\S+ \S+ depends on) ")
 _OUTPUT_START = Pattern(r"\[\d+ lines of output\]|Complete output (?:from|\()")
 _COMPLAINT = Pattern(r"(?i)^\s*(?:error\b|fatal\b)|not found|not installed|is required|requires |could not ")
+_ANOTHER_RUN = Pattern(r"^\s*(?:Collecting|Requirement already satisfied:|Successfully installed) ")
 _INSTALLED = Pattern(r"(?P<name>\S+?)-(?P<version>\d[\w.+!]*)(?: |$)")
 
 
@@ -88,24 +89,23 @@ def _read_os_error(cursor: Cursor) -> Iterator[Finding]:
 def _read_installed(cursor: Cursor) -> Iterator[Mark]:
     for found in islice(_INSTALLED.finditer(cursor.match["packages"]), 1000):
         yield cursor.mark("version", name=found["name"], value=found["version"])
-    # Older versions fall back to `setup.py install` when a wheel cannot be built.
-    for finding in cursor.log.findings[-5:]:
-        if finding.format == "pip" and "building wheel" in finding.message:
-            _excuse_build(cursor, finding.line)
+    recent = cursor.log.findings[-200:]
+    if any(finding.format == "pip" and finding.standing == "wrapper" for finding in recent[-5:]):
+        # Older versions fall back to `setup.py install` when a wheel cannot be built.
+        start = _start_of_builds(cursor)
+        for finding in recent:
+            if finding.line > start:
+                finding.standing = "handled"
 
 
-def _excuse_build(cursor: Cursor, end: int) -> None:
-    """Installing succeeded after all, unless this is a later run of pip."""
-    start = None
+def _start_of_builds(cursor: Cursor) -> int:
+    """The line on which this run of pip began to build wheels; the cursor's own, if it built none."""
     for line in islice(cursor.behind(), 3000):
-        if line.number > end and "Collecting " in line.text:
-            return
-        if line.number < end and _OUTPUT_START.search(line.text):
-            start = line.number - 8
+        if "Building wheels for collected packages" in line.text:
+            return line.number
+        if _ANOTHER_RUN.search(line.text):
             break
-    for finding in cursor.log.findings[-200:]:
-        if (start or end) <= finding.line <= end:
-            finding.standing = "handled"
+    return cursor.line.number
 
 
 READERS = [

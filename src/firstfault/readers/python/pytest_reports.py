@@ -23,6 +23,7 @@ _END = Pattern(r"!{3,} .* !{3,}$|\d+ (?:failed|passed|errors?)\b.* in [\d.]+ ?s|
 _SANITIZER = Pattern(r"==\d+== ?(?:ERROR|WARNING)|WARNING: ThreadSanitizer|:\d+: runtime error: ")
 _WORKER = Pattern(r"\[gw\d+\] \w+ -- Python")
 _CRASHED = Pattern(r"[Ww]orker '\w+' crashed while running '(?P<test>.*)'")
+_FAILED_SUBTESTS = Pattern(r"contains \d+ failed subtest")
 _ONE_LINE = Pattern(r"(?P<file>(?:[A-Za-z]:)?[^\s:]+\.\w+):(?P<line>\d+): (?P<error>\S.*)")
 _TIMEOUT_RULE = Pattern(r"\s*\+{5,} Timeout \+{5,}$")
 _STACK_OF = Pattern(r"\s*~{3,} Stack of (?P<thread>.*?)(?: \(\d+\))? ~{3,}$")
@@ -72,6 +73,8 @@ def _read_report(cursor: Cursor, header: Line, title: str) -> list[Finding]:
         if not raised:
             return []
         findings = findings_of(cursor, raised, handled=is_harmless, test=test)
+        if _FAILED_SUBTESTS.match(raised.message):
+            findings[0].standing = "wrapper"
         findings[0].span = (header.number, findings[0].span[1])
     if not is_harmless:
         session.reported.add(test)
@@ -184,7 +187,7 @@ READERS = [
     ),
     Reader(
         name="pytest",
-        triggers=("E       assert ", "E   assert ", "Error: assert ", "E       Assert", "E   Assert"),
+        triggers=("E       ", "E   assert ", "E   Assert"),
         start=Pattern(r"^E {3,}\S"),
         read=_read_without_header,
     ),

@@ -16,6 +16,7 @@ from firstfault.readers.shared.finding import Finding, Mark
 from firstfault.readers.shared.reader import Reader
 from firstfault.readers.shared.tables import Message, table
 
+_INTERRUPTED = "interrupted"
 _ANNOUNCED_TESTS = 1000
 _PLATFORM = Pattern(r"\s*platform \w+ -- Python (?P<python>[\w.]+)\S*, pytest-(?P<pytest>[\w.]+)")
 _NODE = r"[^\s:]+\.\w+(?:::[^\s\[]+(?:\[.*?\])?)?"
@@ -27,7 +28,7 @@ _ANNOUNCEMENT = Pattern(
 _COUNT = Pattern(r"(?P<count>\d{1,9}) (?P<what>[a-z]+(?: [a-z]+)?)")
 _WHAT = r"(?:failed|passed|skipped|deselected|xfailed|xpassed|warnings?|errors?)"
 _TOTALS = Pattern(
-    rf"(?:=+ )?\b(?P<counts>\d+ {_WHAT}(?:, \d+ [a-z]+(?: [a-z]+)?)*|no tests ran)"
+    rf"(?:=+ )?\b(?P<counts>\d+ {_WHAT}(?:, \d+ [a-z-]+(?: [a-z]+)?)*|no tests ran)"
     r" in \d+\.\d+(?:s| seconds)(?: \([\d:]+\))?(?: =+)?$"
 )
 
@@ -110,6 +111,13 @@ def _read_end_of_log(cursor: Cursor) -> Iterator[Finding]:
     return (finding for finding in _unreported(cursor) if finding.line > stopped)
 
 
+def _read_interruption(cursor: Cursor) -> Iterator[Finding]:
+    session_of(cursor).section = _INTERRUPTED
+    type, _, reason = cursor.match["why"].partition(": ")
+    # `pytest.exit` can be given the status 0.
+    yield cursor.finding(type, reason, "other", certain=type == "KeyboardInterrupt")
+
+
 def _read_totals(cursor: Cursor) -> Iterator[Finding | Mark]:
     said = cursor.match["counts"]
     counts = Counter({found["what"]: int(found["count"]) for found in _COUNT.finditer(said)})
@@ -121,13 +129,12 @@ def _read_totals(cursor: Cursor) -> Iterator[Finding | Mark]:
     )
     yield cursor.mark("tests", tests=tests)
     session = session_of(cursor)
-    was_stopped = "!!! " in next((line.text for line in cursor.behind()), "")
     if tests.failed or tests.errored:
         yield from _unreported(cursor)
         if not (session.reported or session.unnamed or session.announced):
             yield cursor.finding(None, said, "other", standing="wrapper")
         yield cursor.mark("failed", name="pytest")
-    elif (tests.passed or tests.skipped) and not was_stopped:
+    elif (tests.passed or tests.skipped) and session.section != _INTERRUPTED:
         yield cursor.mark("passed", name="pytest")
     end_session(cursor)
 
@@ -171,6 +178,12 @@ READERS = [
         start=_TOTALS,
         read=_read_totals,
         priority=40,
+    ),
+    Reader(
+        name="pytest",
+        triggers=("! KeyboardInterrupt !", "! _pytest.outcomes.Exit: "),
+        start=Pattern(r"!+ (?P<why>KeyboardInterrupt|_pytest\.outcomes\.Exit: .*?) !+$"),
+        read=_read_interruption,
     ),
     Reader(name="pytest", triggers=(" FAILED",), start=_ANNOUNCEMENT, read=_note_announcement, priority=40),
     Reader(

@@ -91,14 +91,14 @@ def findings_of(cursor: Cursor, raised: Raised, *, handled: bool = False, **fiel
         callers = callers[: _CALLER_STACKS - 1] + callers[_CALLER_STACKS - 1 :][-1:]
         pending += ((inner, is_handled, callers) for inner in wrapped)
         standing: Standing = "handled" if is_handled else "wrapper" if wrapped else "fault"
-        if wrapped and current is not raised and len(findings) >= _KEPT_LINKS:
+        if (wrapped or is_handled) and current is not raised and len(findings) >= _KEPT_LINKS:
             continue
         made[current] = _finding(cursor, current, standing, () if wrapped else outer, fields)
         findings.append(made[current])
         if wrapped:
             wrapping.append((made[current], wrapped[0]))
     for finding, inner in wrapping:
-        finding.wraps = next(made[link] for link in _inwards(inner) if link in made)
+        finding.wraps = next((made[link] for link in _inwards(inner) if link in made), None)
     return sorted(findings, key=lambda finding: finding.line)
 
 
@@ -129,7 +129,7 @@ def _finding(
         "signature": _gist(message) if "\n" in message else None,
     }
     finding = cursor.finding(
-        raised.type, message, kinds.category_of(raised.type, message), **(given | fields)
+        raised.type, message, kinds.category_of(raised.type, message, frames), **(given | fields)
     )
     finding.facts = dict(finding.facts)
     if raised.source:

@@ -1,12 +1,14 @@
 """The boxed tracebacks of the `rich` library, which Typer and Accelerate install."""
 
 from collections.abc import Iterator
+from itertools import islice
 
+from firstfault import limits
 from firstfault.logs.lines import Line
 from firstfault.model import Frame
 from firstfault.patterns import Pattern
-from firstfault.readers.python.escape import judge_escape
-from firstfault.readers.python.grammar import link_in, parse_error
+from firstfault.readers.python.escape import LOGGER, judge_escape
+from firstfault.readers.python.grammar import advance, link_in, parse_error
 from firstfault.readers.python.raised import Raised, findings_of
 from firstfault.readers.python.traceback_parser import CUT_OFF, take_link, take_text
 from firstfault.readers.shared.cursor import Cursor
@@ -14,7 +16,7 @@ from firstfault.readers.shared.finding import Finding
 from firstfault.readers.shared.reader import Reader
 from firstfault.readers.shared.stacks import number
 
-_TOP = Pattern(r"[╭┌+][─-]+ Traceback \(most recent call last\) [─-]+[╮┐+]?")
+_TOP = Pattern(r"[╭┌+][─-]+ Traceback \(most[a-z )]*[─-]+[╮┐+]?")  # a narrow box cuts its title
 _NEXT_TOP = Pattern(r"\s*" + _TOP.source)
 _BORDER = Pattern(r"\s*[╰└╭┌+][─-]{5}")
 _SIDES = ("│", "|")
@@ -39,6 +41,7 @@ def _parse_place(text: str) -> Frame | None:
 def _read_box(cursor: Cursor, raised: Raised) -> None:
     pending = ""
     skip = 0
+    in_syntax_box = False
     while skip < 3 and (line := cursor.peek(skip)):
         skip += 1
         text = line.text.lstrip()
@@ -47,21 +50,25 @@ def _read_box(cursor: Cursor, raised: Raised) -> None:
             break
         if not is_border and not text.startswith(_SIDES):
             continue
-        cursor.take_while(bool, limit=skip)
+        advance(cursor, skip)
         skip, raised.last = 0, line.number
         row = "" if is_border else text[1:].rstrip("│| ").strip()
-        code = _CODE.match(row) if not pending or (" " in row and " in " not in row) else None
+        in_syntax_box |= is_border
+        code = None if pending else _CODE.match(row)
         if code and code["arrow"]:
             raised.source = code["source"] or ""
-        is_place = bool(row) and not code and row[0] not in "│|╭╰┌└+" and not row.startswith("... ")
-        # A row that fills the box may go on in the next, even if it reads as a whole frame.
-        is_full = is_place and not text[:-1].endswith("  ")
-        pending += row if is_place else ""
-        frame = _parse_place(pending) if pending and not is_full else None
-        if frame and (frame.function or not is_place):
+        if row and not code and row[0] not in "│|╭╰┌└+" and not row.startswith("... "):
+            pending = (pending + row)[-limits.NAME_CHARACTERS :]
+            # A row that fills the box may go on in the next, even if it reads as a whole frame.
+            if not text[:-1].endswith("  "):
+                continue
+        else:
+            row = ""
+        frame = _parse_place(pending) if pending else None
+        if frame and (frame.function or in_syntax_box):
             raised.frames.append(frame)
             pending = ""
-        elif not is_place or len(pending) > 2000:
+        elif not row:
             pending = ""
 
 
@@ -69,7 +76,7 @@ def _read_one(cursor: Cursor, top: Line) -> Raised:
     raised = Raised(first=top.number, last=top.number, line=top.number, message=CUT_OFF)
     _read_box(cursor, raised)
     coming = next((line for line in (cursor.peek(), cursor.peek(1)) if line and line.text), None)
-    if coming and (error := parse_error(coming.text.lstrip())) and (line := take_text(cursor)):
+    if coming and (error := parse_error(coming.text.strip("│ "))) and (line := take_text(cursor)):
         raised.type, raised.message, raised.line = error["type"], error["message"] or "", line.number
         width = len(top.text.strip())
         for _ in range(_WRAPPED_LINES):
@@ -92,18 +99,20 @@ def _read(cursor: Cursor) -> Iterator[Finding]:
     while (link := take_link(cursor)) and cursor.find(_NEXT_TOP, within=3):
         raised = _read_one(cursor, cursor.taken[-1]).follows(raised, link)
     if raised.frames or raised.type:
-        # Typer hides its own frames and the script's, so the first frame does not show a caught error.
         judged = judge_escape(cursor, raised, has_header=True)
-        yield from findings_of(
-            cursor, raised, **(judged if judged.get("handled") else judged | {"facts": {}})
-        )
+        # Typer hides its own frames and the script's, so only a logger's line shows a caught error.
+        if not judged.get("handled") and not any(
+            LOGGER.search(line.text) for line in islice(cursor.behind(), 3)
+        ):
+            judged.pop("facts", None)
+        yield from findings_of(cursor, raised, **judged)
 
 
 READERS = [
     Reader(
         name="rich",
         about="The boxed tracebacks of rich and Typer",
-        triggers=("Traceback (most recent call last) ",),
+        triggers=("─ Traceback (most", "- Traceback (most"),
         start=_TOP,
         read=_read,
     )

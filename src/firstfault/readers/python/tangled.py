@@ -11,6 +11,7 @@ from firstfault.readers.python.grammar import FRAME, HEADER_WORDS, Feed, advance
 from firstfault.readers.python.raised import Raised
 
 _GAP = 24
+_PROCESSES = 64  # that are followed one by one
 _NAME = Pattern(r"[A-Z]\w*?(?:Error|Exception|Interrupt)")
 _ERRORS = Pattern(r"(?:[\w.]*\.)?(?P<names>(?:[A-Z][\w.]*?)?(?:Error|Exception|Interrupt))(?::|$)")
 _ECHO = 16  # a message that starts over with this many of its own characters is another process's copy
@@ -25,7 +26,8 @@ class _Stacks:
         self._positions = [len(frames)]
 
     def open(self) -> None:
-        self._positions.append(0)
+        if len(self._positions) < _PROCESSES:
+            self._positions.append(0)
 
     def add(self, frame: Frame, *, may_grow: bool) -> None:
         for index, position in enumerate(self._positions):
@@ -35,6 +37,12 @@ class _Stacks:
         if may_grow:
             self._positions[self._positions.index(len(self.frames))] += 1
             self.frames.append(frame)
+
+
+def starts_over(feed: Feed, frames: list[Frame]) -> bool:
+    """Whether a second header is another process in the same code, or ends a traceback that was cut off."""
+    coming = (frame_of(match) for line in islice(feed.ahead(), _GAP) for match in FRAME.finditer(line.text))
+    return not frames or frames[0] in coming
 
 
 def read_tangled(feed: Feed, raised: Raised, unfinished: int) -> None:

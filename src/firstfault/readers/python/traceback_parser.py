@@ -21,7 +21,7 @@ from firstfault.readers.python.grammar import (
 )
 from firstfault.readers.python.message import message_lines
 from firstfault.readers.python.raised import Raised
-from firstfault.readers.python.tangled import read_tangled
+from firstfault.readers.python.tangled import read_tangled, starts_over
 from firstfault.readers.shared.stacks import number
 
 CUT_OFF = "the traceback is cut off before its error"
@@ -128,8 +128,7 @@ def _read_frames(feed: Feed, raised: Raised, previous: Line, depth: int, gap: in
         is_source = frame_indent > 0 and line.indent > frame_indent
         if not is_source:
             if HEADER_WORDS in text:
-                # After a stretch of other output, this traceback was cut off and that one is another.
-                if others <= 2 and not isinstance(feed, Block):
+                if others <= 2 and not isinstance(feed, Block) and starts_over(feed, frames):
                     read_tangled(feed, raised, 1)
                 return
             if link_in(text):
@@ -152,9 +151,9 @@ def _ends_stack(feed: Feed, skip: int, others: int) -> bool:
     """Whether a name such as `queue.Empty` is the error, and neither source code nor stray output."""
     if others > _STATEMENT_LINES:
         return False
-    for line in islice(feed.ahead(), skip, skip + 2):
+    for line in islice(feed.ahead(), skip, skip + _STATEMENT_LINES):
         text = line.text.lstrip()
-        if not text or HEADER_WORDS in text:
+        if not text or HEADER_WORDS in text or link_in(text):
             break
         if (
             parse_frame(text)

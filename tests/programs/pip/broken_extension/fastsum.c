@@ -1,0 +1,1 @@
+#include <fastsum_config.h>
