@@ -1,0 +1,170 @@
+"""PyTorch's launcher, torchrun, and DeepSpeed's.
+
+torchrun's "Root Cause" is only the first exit that it noticed, so each entry of its summary is judged alone.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from msgspec import Struct
+
+from firstfault.patterns import Pattern
+from firstfault.readers.clusters.deaths import death, exit_notice
+from firstfault.readers.shared.cursor import Cursor
+from firstfault.readers.shared.finding import Finding, Mark
+from firstfault.readers.shared.reader import Reader
+from firstfault.readers.shared.signals import signal_name
+from firstfault.readers.shared.stacks import number
+from firstfault.readers.shared.tables import Marker, table
+
+_FIELD = Pattern(r"\s*(?P<name>time|host|rank) *: (?P<value>\S+)")
+_ENTRY = Pattern(r"\s*\[\d+\]:$")
+_SCRIPT = Pattern(r"\s*(?P<script>\S+) FAILED$")
+_LAST_FIELDS = Pattern(r"\s*(?:error_file|traceback|msg) *:")
+
+
+class _Memory(Struct):
+    stopped: set[str] = set()  # the pids that the launcher itself signalled
+    banner: Mark | None = None  # the first since the last summary
+
+
+def _memory(cursor: Cursor) -> _Memory:
+    memory: _Memory = cursor.log.memory.setdefault("torchrun", _Memory())
+    return memory
+
+
+def _ended(cursor: Cursor, status: str, message: str, pid: str | None, **fields: Any) -> Finding:
+    if status.startswith("-") and (signal := signal_name(status[1:])):
+        victim = signal == "SIGKILL" and pid in _memory(cursor).stopped
+        return death(cursor, signal, message, victim=victim, pid=number(pid), **fields)
+    return exit_notice(cursor, status, message, pid=number(pid), **fields)
+
+
+def _read_failed(cursor: Cursor) -> Iterator[Finding]:
+    _memory(cursor)
+    pid = cursor.match["pid"]
+    yield _ended(cursor, cursor.match["status"], cursor.match[0], pid, process=f"pid {pid}")
+
+
+def _read_entry(cursor: Cursor) -> Iterator[Finding | Mark]:
+    fields: dict[str, str] = {}
+    first = cursor.line.number
+    for line in islice(cursor.behind(), 6):
+        if _ENTRY.match(line.text):
+            first = line.number
+            break
+        if field := _FIELD.match(line.text):
+            fields.setdefault(field["name"], field["value"])
+    cursor.take_while(lambda line: _LAST_FIELDS.match(line.text), 2)
+    status, pid, rank = cursor.match["status"], cursor.match["pid"], fields.get("rank")
+    yield from _start_of_run(cursor)
+    yield _ended(
+        cursor,
+        status,
+        f"{f'rank {rank}' if rank else 'a worker'} ended with exit code {status}",
+        pid,
+        process=rank and f"rank {rank}",
+        host=fields.get("host"),
+        time=fields.get("time", "").replace("_", " ") or None,
+        span=(first, cursor.taken[-1].number),
+    )
+
+
+def _start_of_run(cursor: Cursor) -> Iterator[Mark]:
+    """Each node prints the banner, and it names no script, so it counts only once a summary names one."""
+    memory = _memory(cursor)
+    if memory.banner:
+        names = (
+            found["script"] for line in islice(cursor.behind(), 14) if (found := _SCRIPT.match(line.text))
+        )
+        if script := next(names, None):
+            memory.banner.name = f"torchrun {script}"
+            yield memory.banner
+        memory.banner = None
+
+
+def _read_banner(cursor: Cursor) -> Iterator[Mark]:
+    memory = _memory(cursor)
+    memory.banner = memory.banner or cursor.mark("start")
+    yield from ()
+
+
+def _read_closing(cursor: Cursor) -> Iterator[Mark]:
+    _memory(cursor).stopped.add(cursor.match["pid"])
+    yield from ()
+
+
+def _read_death_signal(cursor: Cursor) -> Iterator[Finding]:
+    signal = signal_name(cursor.match["signal"]) or "signal"
+    yield cursor.finding(
+        signal,
+        cursor.match[0],
+        "other",
+        standing="fault" if signal in ("SIGHUP", "SIGINT") else "follow-on",
+        signature="launcher stopped",
+        facts={"signal": signal},
+    )
+
+
+def _read_deepspeed(cursor: Cursor) -> Iterator[Finding]:
+    status = cursor.match["status"]
+    yield _ended(cursor, status, f"a worker exits with return code = {status}", None)
+
+
+READERS = [
+    Reader(
+        name="torchrun",
+        about="torchrun: how each worker ended, and signals to the launcher",
+        triggers=("failed (exitcode: ",),
+        start=Pattern(r"failed \(exitcode: (?P<status>-?\d+)\) local_rank: \d+ \(pid: (?P<pid>\d+)\)"),
+        read=_read_failed,
+        passive=True,
+    ),
+    Reader(
+        name="torchrun",
+        triggers=(" (pid: ",),
+        start=Pattern(r"exitcode *: (?P<status>-?\d+) \(pid: (?P<pid>\d+)\)"),
+        read=_read_entry,
+        passive=True,  # the summary is the message of a ChildFailedError
+    ),
+    Reader(
+        name="torchrun",
+        triggers=(" death signal, shutting",),
+        start=Pattern(r"Received (?:Signals\.)?(?P<signal>\w+) death signal, shutting down workers"),
+        read=_read_death_signal,
+    ),
+    Reader(
+        name="torchrun",
+        triggers=(" closing signal SIG",),
+        start=Pattern(r"Sending process (?P<pid>\d+) closing signal"),
+        read=_read_closing,
+        passive=True,
+    ),
+    Reader(
+        name="torchrun",
+        triggers=("Setting OMP_NUM_THREADS environment variable for each",),
+        start=Pattern("Setting OMP_NUM_THREADS"),
+        read=_read_banner,
+        passive=True,
+    ),
+    *table(
+        "torchrun",
+        "",
+        Marker("will restart worker group", r"attempts left; will restart worker group", "retry"),
+        Marker("worker group successfully finished", r"worker group successfully finished", "passed"),
+    ),
+    Reader(
+        name="deepspeed",
+        about="DeepSpeed's launcher: how its workers ended",
+        triggers=("exits with return code = ",),
+        start=Pattern(r"exits with return code = (?P<status>-?\d+)"),
+        read=_read_deepspeed,
+    ),
+    *table(
+        "deepspeed",
+        "",
+        Marker(" exits successfully.", r"Process \d+ exits successfully\.", "passed"),
+        Marker(":main] cmd = ", r"\[runner\.py:\d+:main\] cmd = (?P<name>.*)", "start"),
+    ),
+]
