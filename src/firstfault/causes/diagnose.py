@@ -1,24 +1,211 @@
 """Matches the diagnosis rules to a root."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
 
 from firstfault.causes.event import Event
-from firstfault.causes.rules.schema import RuleFile
+from firstfault.causes.rules.checks import CHECKS
+from firstfault.causes.rules.clues import clue_readers
+from firstfault.causes.rules.schema import BuiltInDiagnosis, DiagnosisRule, RuleFile, groups_in
+from firstfault.causes.rules.sentences import fill, fill_pattern
+from firstfault.causes.rules.wording import LINE_CHARACTERS, report_text, statement_of
+from firstfault.frames.names import base_name, qualified_name
 from firstfault.model import Diagnosis, Evidence
 from firstfault.readers.shared.finding import Mark
-from firstfault.readers.shared.reader import Reader
+
+__all__ = ["clue_readers", "diagnose"]
+
+_CLUES_SHOWN = 3
+_CARRIERS = 5
+_FRAMES_SEARCHED = 200
 
 
-def clue_readers(rules: RuleFile) -> list[Reader]:
-    """Passive readers that mark the lines which the rules want as evidence."""
-    return []
+class _Text(NamedTuple):
+    """Words that a rule's signs may be in."""
+
+    text: str
+    line: int
+    own: bool = True  # the root says this itself; otherwise it only stands near the root
+
+
+class _Case:
+    """One root, with all that rules can ask about it. Each part is worked out when first needed."""
+
+    def __init__(self, root: Event, events: Sequence[Event], marks: Sequence[Mark]) -> None:
+        self.root, self.events = root, events
+        self.finding = root.finding
+        self._marks = marks
+        # A guess, or a line such as "exit code 1", says little; the lines around it may say more.
+        self.is_vague = self.finding.guess or self.finding.standing == "wrapper"
+
+    @cached_property
+    def statements(self) -> list[_Text]:
+        """Its own words, then those of the other reports of it and of the errors that carry it."""
+        carriers = (e.finding for e in self.events if e.of is self.root and e.finding.wraps)
+        reports = (self.finding, *self.root.merged, *islice(carriers, _CARRIERS))
+        texts = [_Text(statement_of(report), report.line) for report in reports]
+        if self.is_vague:
+            near = (*self.finding.lines, *self.finding.before, *self.finding.after[:2])
+            texts += (
+                _Text(line.text[-LINE_CHARACTERS:], line.number, own=False) for line in near if line.text
+            )
+        return texts
+
+    @cached_property
+    def for_users(self) -> list[_Text]:
+        """Users write rules from the log, so their signs may be anywhere in the report."""
+        texts = [*self.statements, _Text(self.report, self.finding.line)]
+        if self.is_vague or self.root.generic:
+            clues = [mark for mark in reversed(self.clues) if mark.log == self.finding.log]
+            texts += (_Text(mark.text, mark.line, own=False) for mark in clues)
+        return texts
+
+    @cached_property
+    def report(self) -> str:
+        return report_text(self.root)
+
+    @cached_property
+    def clues(self) -> list[Mark]:
+        return [mark for mark in self._marks if mark.kind == "clue"]
+
+    @cached_property
+    def facts(self) -> dict[str, str]:
+        finding, culprit = self.finding, self.root.culprit
+        facts = {"format": finding.format, "type": finding.type, "category": finding.category}
+        facts["host"] = finding.host
+        if culprit:
+            facts["function"] = culprit.function and qualified_name(culprit.function)
+            if culprit.file:
+                facts["place"] = base_name(culprit.file) + (f":{culprit.line}" if culprit.line else "")
+        return {name: value for name, value in facts.items() if value} | finding.facts
+
+    @cached_property
+    def frames(self) -> str:
+        """From the culprit outwards, then the other stacks: `function file module` on each line."""
+        frames = [frame for stack in self.finding.stacks for frame in stack.frames[:_FRAMES_SEARCHED]]
+        first = next((index for index, frame in enumerate(frames) if frame.role in ("user", "library")), 0)
+        first = next((index for index, frame in enumerate(frames) if frame is self.root.culprit), first)
+        return "\n".join(
+            f"{qualified_name(frame.function or '?')} {frame.file or '?'} {frame.module or '?'}"
+            for frame in frames[first:]
+        )
+
+    def line_with(self, signs: Sequence[str], default: int) -> int:
+        lines = (line for report in (self.finding, *self.root.merged) for line in report.lines)
+        return next((line.number for line in lines if any(sign in line.text for sign in signs)), default)
 
 
 def diagnose(
     root: Event, events: Sequence[Event], marks: Sequence[Mark], rules: RuleFile
 ) -> Diagnosis | None:
-    for rule in rules.diagnosis:
-        if rule.search(root.statement) is not None:
-            evidence = [Evidence(root.finding.log, root.finding.line)]
-            return Diagnosis(rule.id, rule.summary, rule.advice, rule.confidence, evidence)
+    """The first rule that fits. Ours are tried on the root's own words before any other text."""
+    case = _Case(root, events, marks)
+    theirs = [rule for rule in rules.diagnosis if not isinstance(rule, BuiltInDiagnosis)]
+    for rule in theirs:
+        for text in case.for_users:
+            if (groups := rule.search(text.text)) is not None and not (text.own and _is_excluded(rule, case)):
+                if diagnosis := _apply(rule, case, text, groups):
+                    return diagnosis
+    if _may_only_quote(case):
+        return None
+    for index, text in enumerate(case.statements):
+        for rule in rules.diagnosis[len(theirs) :]:
+            assert isinstance(rule, BuiltInDiagnosis)
+            if index and not rule.signs:
+                continue
+            if (groups := rule.search(text.text)) is not None:
+                if diagnosis := _apply(rule, case, text, groups):
+                    return diagnosis
     return None
+
+
+def _may_only_quote(case: _Case) -> bool:
+    """A test that compares an error's text need not have met that error."""
+    finding = case.finding
+    is_comparison = finding.category == "assertion" and finding.test is not None
+    return (
+        is_comparison
+        and "signal" not in finding.facts
+        and "CUDA" not in finding.message
+        and finding.format != "cuda-assert"
+    )
+
+
+def _is_excluded(rule: DiagnosisRule, case: _Case) -> bool:
+    return bool(rule.unless) and groups_in(rule.unless or "", case.statements[0].text) is not None
+
+
+def _apply(rule: DiagnosisRule, case: _Case, text: _Text, groups: dict[str, str]) -> Diagnosis | None:
+    facts = case.facts | groups
+    if isinstance(rule, BuiltInDiagnosis) and not _meets_conditions(rule, case, facts):
+        return None
+    if rule.frames:
+        if (found := groups_in(rule.frames, case.frames)) is None:
+            return None
+        facts |= found
+    clues = _find_clues(rule, case, facts)
+    if rule.clue and rule.clue.required and not clues:
+        return None
+    confidence = rule.confidence
+    if isinstance(rule, BuiltInDiagnosis) and (rule.details or rule.established_if):
+        everything = "\n".join((text.text, case.report, *(clue.text for clue in clues)))
+        for pattern in rule.details:
+            facts = (groups_in(pattern, everything) or {}) | facts
+        if rule.established_if and groups_in(rule.established_if, everything) is not None:
+            confidence = "established"
+    summary, advice = fill(rule.summary, facts), fill(rule.advice, facts)
+    if summary is None or advice is None:
+        return None
+    log = case.finding.log
+    lines = {case.finding.line, case.line_with(rule.signs, text.line) if text.own else text.line}
+    if (defined := facts.get("defined_line", "")).isdecimal():
+        lines.add(int(defined))
+    evidence = {Evidence(log, line) for line in lines} | {Evidence(clue.log, clue.line) for clue in clues}
+    return Diagnosis(
+        rule.id,
+        summary.strip(),
+        advice.strip(),
+        confidence if text.own else "inferred",
+        sorted(evidence, key=lambda entry: (entry.log != log, entry.log, entry.line)),
+    )
+
+
+def _meets_conditions(rule: BuiltInDiagnosis, case: _Case, facts: dict[str, str]) -> bool:
+    """Also adds to `facts`. An unknown fact is the empty text."""
+
+    def holds(name: str) -> bool:
+        groups = groups_in(rule.facts[name], facts.get(name, ""))
+        facts.update(groups or {})
+        return groups is not None
+
+    if not rule.signs and next(iter(rule.facts)) not in facts:
+        return False  # with no sign to look for, the first fact is the quick test
+    if rule.check:
+        facts |= CHECKS[rule.check](case.root, case.events)
+    return all(map(holds, rule.facts))
+
+
+def _find_clues(rule: DiagnosisRule, case: _Case, facts: dict[str, str]) -> list[Mark]:
+    """The first few lines outside the root's own report. Their groups go into `facts`."""
+    if not rule.clue:
+        return []
+    pattern = rule.clue.match and fill_pattern(rule.clue.match, facts)
+    reports = [event.finding for event in case.events if event is case.root or event.role == "repeat"]
+    clues: list[Mark] = []
+    for mark in case.clues:
+        if not any(sign in mark.text for sign in rule.clue.signs):
+            continue
+        if (groups := groups_in(pattern, mark.text) if pattern else {}) is None:
+            continue
+        if any(
+            mark.log == report.log and report.span[0] <= mark.line <= report.span[1] for report in reports
+        ):
+            continue
+        if not clues:
+            facts.update(groups | facts | {"clue_line": str(mark.line)})
+        clues.append(mark)
+        if len(clues) == _CLUES_SHOWN:
+            break
+    return clues

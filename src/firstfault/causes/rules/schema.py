@@ -1,20 +1,28 @@
-"""The form of a rule file."""
+"""The form of a rule file. `docs/rules.md` describes it for users."""
 
-from functools import cache
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
 
-from firstfault.model import Confidence
+from firstfault.model import Confidence, Known
 from firstfault.patterns import Pattern
 
+GENERIC_FINGERPRINT = "v1-generic"
 
-@cache
+
+@lru_cache(maxsize=4096)
 def compiled(source: str) -> Pattern:
     return Pattern(source, untrusted=True)
 
 
-class Rule(Struct, forbid_unknown_fields=True, kw_only=True, frozen=True):
+def groups_in(pattern: str, text: str) -> dict[str, str] | None:
+    """The named groups that matched, or `None` if the pattern is not found."""
+    found = compiled(pattern).search(text)
+    return {name: value for name, value in found.groupdict().items() if value} if found else None
+
+
+class Rule(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True, frozen=True):
     """Applies to text that holds one of the literal `signs`, matches `match` and does not match `unless`."""
 
     id: str
@@ -26,12 +34,16 @@ class Rule(Struct, forbid_unknown_fields=True, kw_only=True, frozen=True):
 
     def search(self, text: str) -> dict[str, str] | None:
         """The named groups of `match` if the rule applies, else `None`."""
-        if self.signs and not any(sign in text for sign in self.signs):
+        for sign in self.signs:
+            if sign in text:
+                break
+        else:
+            if self.signs:
+                return None
+        groups = groups_in(self.match, text) if self.match else {}
+        if groups is None or (self.unless and compiled(self.unless).search(text)):
             return None
-        found = compiled(self.match).search(text) if self.match else None
-        if (self.match and not found) or (self.unless and compiled(self.unless).search(text)):
-            return None
-        return {name: value for name, value in found.groupdict().items() if value} if found else {}
+        return groups
 
 
 class NoiseRule(Rule, frozen=True, kw_only=True):
@@ -55,10 +67,37 @@ class FollowOnRule(Rule, frozen=True, kw_only=True):
     look: str | None = None  # where the cause may be; without it, such a failure alone is a cause
 
 
+class Clue(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True, frozen=True):
+    """Lines elsewhere in the log that back a diagnosis."""
+
+    signs: tuple[str, ...]
+    match: str | None = None  # `{name}` stands for the text that the rule's own group caught
+    required: bool = False
+
+
 class DiagnosisRule(Rule, frozen=True, kw_only=True):
+    """What a failure means. Rules may share an id: they are its variants, and the first that fits wins."""
+
     summary: str
     advice: str
     confidence: Confidence = "inferred"
+    frames: str | None = None  # searched in the frames from the culprit outwards, one on each line
+    clue: Clue | None = None
+
+
+class BuiltInDiagnosis(DiagnosisRule, frozen=True, kw_only=True):
+    """Our own rules may also rest on what readers and checks work out, which is free to change."""
+
+    facts: dict[str, str] = {}  # a pattern for each fact; "format", "type" and "category" count as facts
+    check: str | None = None  # a function in `checks.py` that adds facts
+    details: tuple[str, ...] = ()  # patterns for the whole report, whose groups fill the sentences
+    established_if: str | None = None  # a pattern for the whole report and the clues
+
+
+class KnownFailure(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True, frozen=True):
+    fingerprint: str
+    note: str | None = None
+    link: str | None = None
 
 
 class RuleFile(Struct, forbid_unknown_fields=True):
@@ -67,3 +106,23 @@ class RuleFile(Struct, forbid_unknown_fields=True):
     noise: list[NoiseRule] = []
     wrapper: list[WrapperRule] = []
     follow_on: list[FollowOnRule] = []
+    known: list[KnownFailure] = []
+
+    def known_for(self, fingerprint: str) -> Known | None:
+        entry = next((entry for entry in self.known if entry.fingerprint == fingerprint), None)
+        return Known(entry.note, entry.link) if entry else None
+
+
+class BuiltInFile(Struct, forbid_unknown_fields=True):
+    diagnosis: list[BuiltInDiagnosis] = []
+    noise: list[NoiseRule] = []
+    wrapper: list[WrapperRule] = []
+    follow_on: list[FollowOnRule] = []
+
+
+RULE_KINDS: dict[str, type[Rule]] = {
+    "diagnosis": DiagnosisRule,
+    "noise": NoiseRule,
+    "wrapper": WrapperRule,
+    "follow_on": FollowOnRule,
+}
