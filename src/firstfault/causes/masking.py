@@ -1,12 +1,14 @@
 """Takes out of a message whatever differs between two runs of one bug, and keeps the names."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 from firstfault.patterns import Match, Pattern
 from firstfault.redact import redact_text
 
 _READ_CHARACTERS = 1_000
 _KEPT_CHARACTERS = 200
+_TELLING_CHARACTERS = 60
 
 _TEMPORARY = Pattern(
     r"(?:\.?tmp|temp|jl_|cc|pymp-|rustc|Rtmp)[._-]?(?P<random>[A-Za-z0-9_]{6,10})(?P<end>\.\w+)?$"
@@ -56,9 +58,10 @@ _MASKS: tuple[tuple[Pattern, str | Callable[[Match], str]], ...] = (
     ),
     (Pattern(r"\b\d\d?:\d\d:\d\d(?:[.,]\d+)?\b"), "<time>"),
     (Pattern(r"(?:\b[A-Za-z]:)?[\w.~@+-]*(?:[/\\]+[\w.@+=-]+)+[/\\]?"), _file_name),
-    (Pattern(r"(?P<name>\.[A-Za-z]\w{0,7})(?::\d+){1,2}\b"), lambda place: place["name"]),
+    (Pattern(r"(?P<name>\.[A-Za-z]\w{0,7})(?::\d+){1,2}(?:-\d+)?\b"), lambda place: place["name"]),
     (Pattern(r"(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"), "<id>"),
     (Pattern(r"\b0[xX][0-9a-fA-F]+\b|\(nil\)"), "N"),
+    (Pattern(r"\b\d+\.\d+[eEf][+-]?\d+"), "N"),
     (Pattern(r"\b[0-9a-f]{7,}\b"), _hash),
     (Pattern(r"\b\d+(?:\.\d+)? ?(?:[KMGTk]i?B|[Bb]ytes?)\b"), "<size>"),
     (Pattern(r"\b\d+(?:\.\d+)? ?(?:[mnu]?s|secs?|(?:milli)?seconds?|min(?:ute)?s?|hours?)\b"), "<time>"),
@@ -73,6 +76,7 @@ _MASKS: tuple[tuple[Pattern, str | Callable[[Match], str]], ...] = (
     (Pattern(r"(?P<prefix>_)\d{2,}"), _after_prefix),
     (Pattern(r"(?P<prefix>^|[\s(\[{=,:])[-+]N\b"), _after_prefix),
     (Pattern(r"\bN(?:(?:, ?| |×|:)N\b)+"), "N"),
+    (Pattern(r"(?i)[.;,]? \(?did you (?:mean|forget).*"), ""),
     (Pattern(r"[‘’“”]"), "'"),  # compilers choose their quotation marks by the locale
     (Pattern(r"\s+"), " "),
 )
@@ -84,12 +88,15 @@ def opening(message: str) -> str:
     return " ".join(lines[:2] if lines and lines[0].endswith(":") else lines[:1])
 
 
+@lru_cache(maxsize=1024)
 def mask(text: str) -> str:
     """One line without secrets, addresses, folders, line numbers, times, sizes, ranks and ids."""
     text = redact_text(text)[:_READ_CHARACTERS]
     for pattern, replacement in _MASKS:
         text = pattern.sub(replacement, text)
-    text = "".join(filter(str.isprintable, text)).strip()
+    text = "".join(filter(str.isprintable, text)).strip().rstrip(".")
+    if (end := text.find(". ", _TELLING_CHARACTERS)) > 0:
+        text = text[:end]  # the later sentences give advice, which changes from version to version
     if len(text) > _KEPT_CHARACTERS:
         text = (text[:_KEPT_CHARACTERS].rpartition(" ")[0] or text[:_KEPT_CHARACTERS]) + "…"
     return text

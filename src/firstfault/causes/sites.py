@@ -10,9 +10,10 @@ _NAMELESS = Pattern(
 )
 # What compilers add to the name of a closure, or of the body of a function with keywords.
 _GENERATED = Pattern(
-    r"^#+|#+\d+.*|^julia_|^lambda\$|\$\d+$|(?:\.func\d+|\.gowrap\d+)(?:\.\d+)*$|::\{\{?closure.*|::operator\(\)$"
-    r"|\._omp_fn\.\d+$|^(?:async|new) | \[as \w+\]$"
+    r"^#+(?:\d+#)?|#+\d+.*|^julia_|^lambda\$|\$\d+$|(?:\.func\d+|\.gowrap\d+)(?:\.\d+)*$|::\{\{?closure.*|::operator\(\)$"
+    r"|::\$_\d+.*|::'lambda.*|\._omp_fn\.\d+$|^(?:async|new) | \[as \w+\]$"
 )
+_GO_DECORATION = Pattern(r"\[[^\]]*\]|[(*)]")
 _INSTALLED = Pattern(
     r"/packages/(?P<julia>\w+)/\w{5}/(?:src|test|deps|ext|lib)/|/(?:site|dist)-packages/(?P<python>\w+)"
     r"|/node_modules/(?P<node>(?:@[\w.-]+/)?[\w.-]+)/|/registry/src/[^/]+/(?P<rust>[\w-]+?)-\d+\.\d"
@@ -24,6 +25,9 @@ def function_of(frame: Frame) -> str | None:
     """`None` for code at the top of a file, and for a closure that has no name."""
     if not frame.function or _NAMELESS.fullmatch(frame.function):
         return None
+    if frame.language == "go":  # `example.com/pkg.(*Box).Get` gives `Box.Get`
+        name = _GO_DECORATION.sub("", frame.function).rpartition("/")[2].split(".", 1)[-1]
+        return _GENERATED.sub("", name)[:120] or None
     name = frame.function if frame.language in ("julia", "python") else qualified_name(frame.function)
     return None if _NAMELESS.fullmatch(name) else _GENERATED.sub("", name)[:120] or None
 

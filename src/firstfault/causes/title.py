@@ -31,7 +31,7 @@ def _statement(finding: Finding) -> str:
         return kind or "Failed"
     if not kind or kind.lower() in _EMPTY_TYPES or words.lower().startswith(kind.lower()):
         return words
-    return f"{kind} {words}" if words.startswith(("on ", "with ", "at ")) else f"{kind}: {words}"
+    return f"{kind} {words}" if words.startswith(("on ", "with ", "at ", "(")) else f"{kind}: {words}"
 
 
 def _shortened(title: str) -> str:

@@ -100,8 +100,8 @@ def _title(example: Failure) -> str:
     if not culprit:
         return title
     function, package = function_of(culprit), package_of(culprit)
-    place = function or file_of(culprit)
-    if not place or (function and function in title and not package):
+    place = "::".join(function.split("::")[-2:]) if function else file_of(culprit)
+    if not place or (f"{place}(" in title and not package):
         return title
     return f"{title.rstrip('.:')}, in {place}" + (f" ({package})" if package else "")
 

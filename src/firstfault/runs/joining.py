@@ -1,4 +1,4 @@
-"""Decides which fingerprints are one bug. Each is put in a few buckets, so no two are ever compared."""
+"""Decides which fingerprints are one bug. They meet only in small buckets, never pair by pair."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -21,6 +21,9 @@ _ABOUT_A_NAME = Pattern(
     r"|no (?:attribute|field|member|such)|keyword|argument|import|missing|unknown|unresolved|undeclared"
     r"|cannot (?:find|read)|could not|ambiguous"
 )
+_WORD = Pattern(r"\w+")
+_WORDINGS = 8  # of one error in one place, beyond which they are not compared
+_NUMERIC_TYPE = Pattern(r"\b(?:U?Int|Float)\d+\b")
 _SYNTAX = Pattern(r"(?i)syntax|parse|^expected ")
 
 
@@ -86,6 +89,9 @@ def join_fingerprints(roots: Iterable[tuple[str, Failure]]) -> Sets:
             sets.join(fingerprints)
     for fingerprints in (*_reworded(examples.values()), *_same_need(examples.values())):
         sets.join(fingerprints)
+    for fingerprints in _near_wordings(examples.values()):
+        if not _occur_together(fingerprints, logs):
+            sets.join(fingerprints)
     _join_inlined(list(examples.values()), sets)
     return sets
 
@@ -99,9 +105,8 @@ def _occur_together(fingerprints: set[str], logs: Mapping[str, set[str]]) -> boo
 def _gist(parts: Parts) -> str:
     """The kind and the words, less what depends on the input."""
     kind = parts.kind.rpartition(".")[2]
-    if _ABOUT_A_NAME.search(f"{kind} {parts.words}"):
-        return f"{kind}|{parts.words}"
-    return f"{kind}|{QUOTED.sub('*', parts.words)}"
+    words = _NUMERIC_TYPE.sub("Number", parts.words)
+    return f"{kind}|{words if _ABOUT_A_NAME.search(f'{kind} {words}') else QUOTED.sub('*', words)}"
 
 
 def _sightings(root: Failure) -> Iterator[_Sighting]:
@@ -120,6 +125,8 @@ def _sightings(root: Failure) -> Iterator[_Sighting]:
     if root.category == "assertion" and root.test:
         # Each runner words a failed comparison in its own way, and the values differ from run to run.
         symptom, detail = ("assertion", "" if function else mask(root.test)), None
+    elif root.category == "timeout":  # where it hung, whoever ended it
+        symptom, detail = ("timeout",), None
     elif parts.kind in NATIVE_KINDS or (culprit.language == "native" and root.category != "compile"):
         symptom, detail = ("native",), None if parts.kind == UNEXPLAINED else _gist(parts)
     else:
@@ -170,11 +177,35 @@ def _reworded(roots: Iterable[Failure]) -> Iterator[set[str]]:
             names = {found[0].rpartition(":")[2] for found in _NAME.finditer(quoted)} - {"const", ""}
             if place and (_SYNTAX.search(parts.kind) or _SYNTAX.search(parts.words)):
                 names.add("<syntax>")
+            # Python before 3.10 is a tool of its own, with one wording for every mistake.
+            tool = (root.format, parts.kind, parts.words == "invalid syntax")
             for name in names:
-                wordings[place, name][root.format, parts.kind].add(root.fingerprint)
+                wordings[place, name][tool].add(root.fingerprint)
     for by_tool in wordings.values():
         if all(len(fingerprints) == 1 for fingerprints in by_tool.values()):
             yield set().union(*by_tool.values())
+
+
+def _near_wordings(roots: Iterable[Failure]) -> Iterator[set[str]]:
+    """A new version of a language adds words to a message, or puts the same names in another sentence."""
+    placed = {Parts.of(root.fingerprint): root.fingerprint for root in roots if root.category == "exception"}
+    for bucket in buckets(
+        (parts for parts in placed if parts.place), lambda parts: (parts.kind, parts.place)
+    ):
+        if not 1 < len(bucket) <= _WORDINGS:
+            continue
+        words = {parts: {word[0] for word in _WORD.finditer(parts.words)} for parts in bucket}
+        for parts in bucket:
+            longer = [other for other in bucket if words[parts] < words[other]]
+            if len(longer) == 1 and not {"no", "not"} & (words[longer[0]] - words[parts]):
+                yield {placed[parts], placed[longer[0]]}
+        for same in buckets(bucket, _quoted_names):
+            if _quoted_names(same[0]):
+                yield {placed[parts] for parts in same}
+
+
+def _quoted_names(parts: Parts) -> frozenset[str]:
+    return frozenset(quoted[0][1:-1] for quoted in QUOTED.finditer(parts.words))
 
 
 def _same_need(roots: Iterable[Failure]) -> Iterator[set[str]]:

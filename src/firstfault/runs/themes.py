@@ -1,24 +1,27 @@
 """Finds groups with one likely origin, such as several packages that trip over one change in a compiler."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from firstfault.causes.fingerprint import NATIVE_KINDS, Parts
 from firstfault.causes.sites import file_of, function_of, package_of
 from firstfault.model import Failure, Frame, Group, Theme
-from firstfault.patterns import Pattern
+from firstfault.patterns import Match, Pattern
 from firstfault.runs.joining import QUOTED, Sets, buckets
 
 _TELLING_WORDS = 6  # a message with its names taken out must still have this many
 _LISTED = 4
+_OTHER_NAMES = 2  # the rank of a link by a message without its names
 _WORD = Pattern(r"[A-Za-z]\w+")
+_LONG_NAME = Pattern(r"[A-Za-z_]{12,}\(")
 _ARGUMENTS = Pattern(r"\((?:::|;).*\)")
 _RAISER = Pattern(r"error$|_?throw|kwerr$|macro expansion$")
 # Any program can make these mistakes by itself, so meeting one twice suggests nothing.
 _EVERYDAY = Pattern(
     r"(?i)::Nothing\b|NoneType|`None`|\bnull|\bnil\b|of undefined|by zero|out of (?:range|bounds)|BoundsError"
     r"|IndexError|Recursion|StackOverflow|UndefRefError|InexactError|DomainError|DimensionMismatch"
+    r"|shapes? |size mismatch|must match the size"
 )
 
 
@@ -28,20 +31,21 @@ class _Link(NamedTuple):
     rank: int
     key: tuple[str, ...]
     evidence: str
+    least: int = 2  # it takes this many groups to mean something
 
 
 def find_themes(groups: Sequence[Group]) -> list[Theme]:
     """The largest first. A group is in one theme at most."""
     linked: defaultdict[_Link, list[Group]] = defaultdict(list)
     for group in groups:
-        if group.example and not group.example.generic and group.example.category != "assertion":
+        if group.example and not group.example.generic:
             for link in _links(group.example):
                 linked[link].append(group)
     # One log that makes a mistake in several places is no pattern.
     shared = {
         link: found
         for link, found in linked.items()
-        if len(found) > 1 and _size(found) > max(map(_logs, found))
+        if len(found) >= link.least and _size(found) > max(map(_logs, found))
     }
     sets = Sets()
     for found in shared.values():
@@ -77,20 +81,28 @@ def _links(root: Failure) -> Iterator[_Link]:
         if raiser and raiser.role in ("runtime", "library"):
             yield _Link(1, (kind, _name(raiser)), f"have the same kind of fault in {_name(raiser)}")
         return
+    library = root.culprit if root.culprit and root.culprit.role == "library" else None
+    if root.category == "assertion" and not library:
+        if _LONG_NAME.search(words):  # a check that many projects copy
+            yield _Link(0, (kind, words), "fail the same check, in different places")
+        return
+    if library and function_of(library):
+        yield _Link(3, (kind, _name(library), package_of(library) or ""), f"arise in {_name(library)}")
     if root.diagnosis and root.category in ("resource", "network"):
         yield _Link(4, (root.diagnosis.rule,), f"have the diagnosis {root.diagnosis.rule}")
     if not words or _EVERYDAY.search(f"{kind} {words}"):
         return
-    yield _Link(0, (kind, words), "have the same message, in different places")
+    yield _Link(0, (kind, words), "have the same message, in different places", 2 if " " in words else 3)
     template = QUOTED.sub("*", words)
     if template != words and sum(1 for _ in _WORD.finditer(template)) >= _TELLING_WORDS:
-        yield _Link(2, (kind, template), "have the same message, about different names")
+        yield _Link(_OTHER_NAMES, (kind, template), "have the same message, about different names")
     if _ARGUMENTS.search(words):
         call = _ARGUMENTS.sub("(*)", words)
         if raiser:
             yield _Link(3, (kind, call, _name(raiser)), f"fail on the same call in {_name(raiser)}")
         if "ambiguous" in words:
-            yield _Link(3, (kind, call), "meet an ambiguity in the same function")
+            first_argument = words.partition(",")[0]
+            yield _Link(3, (kind, call, first_argument), "meet an ambiguity in the same function")
 
 
 def _raiser(root: Failure) -> Frame | None:
@@ -109,12 +121,13 @@ def _name(frame: Frame) -> str:
 
 
 def _title(groups: Sequence[Group]) -> str:
-    """The largest group's title, with a blank for each quoted name that the groups do not share."""
+    """The largest group's title, with a blank for the names and arguments that the groups do not share."""
     titles = [group.example.title for group in groups if group.example]
-    return QUOTED.sub(
-        lambda name: name[0] if all(name[0] in title for title in titles) else f"{name[0][0]}…{name[0][-1]}",
-        titles[0],
-    )
+
+    def blank(part: Match) -> str:
+        return part[0] if all(part[0] in title for title in titles) else f"{part[0][0]}…{part[0][-1]}"
+
+    return _ARGUMENTS.sub(blank, QUOTED.sub(blank, titles[0]))
 
 
 def _evidence(links: Sequence[_Link], shared: dict[_Link, list[Group]], total: int) -> str:
@@ -125,8 +138,16 @@ def _evidence(links: Sequence[_Link], shared: dict[_Link, list[Group]], total: i
         found = shared[link]
         if any(group.fingerprint not in reached for group in found):
             sentences.append(f"{'All ' * (len(found) == total > 2)}{len(found)} causes {link.evidence}")
+            if link.rank == _OTHER_NAMES:
+                names = (QUOTED.search(Parts.of(group.fingerprint).words) for group in found)
+                sentences[-1] += f" ({_listed(name[0] for name in names if name)})"
             reached |= {group.fingerprint: group for group in found}
     culprits = (group.example.culprit for group in reached.values() if group.example)
-    places = list(dict.fromkeys(filter(None, (package_of(c) or file_of(c) for c in culprits if c))))
-    more = f" and {len(places) - _LISTED} more" if len(places) > _LISTED else ""
-    return "; ".join(sentences[:2]) + (f": {', '.join(places[:_LISTED])}{more}." if places else ".")
+    places = _listed(package_of(culprit) or file_of(culprit) for culprit in culprits if culprit)
+    return "; ".join(sentences[:2]) + (f": {places}." if places else ".")
+
+
+def _listed(names: Iterable[str | None]) -> str:
+    distinct = list(dict.fromkeys(filter(None, names)))
+    more = f" and {len(distinct) - _LISTED} more" if len(distinct) > _LISTED else ""
+    return ", ".join(distinct[:_LISTED]) + more

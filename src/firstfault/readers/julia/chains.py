@@ -17,6 +17,7 @@ CLASHES = "julia export clashes"  # the key in `LogState.memory`
 
 _MESSAGE_LINES = 400
 _LINKS = 50
+_COMMAND_GAP = 4
 
 _NEW_REPORT = (
     r"ERROR: |[┌\[] (?:Info|Warning|Error|Debug):|└ @ |Test Summary:|julia> |PkgEval |Error in testset "
@@ -76,6 +77,25 @@ def read_chain(cursor: Cursor, line: Line, text: str, *, whole: bool = False) ->
         findings[-1].span = (links[0].line, findings[-1].span[1])
         if len(findings) > 1:
             findings[-2].wraps = findings[-1]
+    _defer_to_command(cursor, findings[-1])
+    return findings
+
+
+def _defer_to_command(cursor: Cursor, finding: Finding) -> None:
+    """When `run` fails, the command has just said why, and Julia's stack says who ran it."""
+    earlier = cursor.log.findings[-1] if cursor.log.findings else None
+    if not earlier or not finding.message.startswith("failed process: ") or earlier.standing != "fault":
+        return
+    if not earlier.format.startswith("julia") and finding.span[0] - earlier.span[1] <= _COMMAND_GAP:
+        finding.wraps = earlier
+        if not earlier.stacks and not earlier.place:
+            earlier.stacks, earlier.blame = finding.stacks, finding.blame
+
+
+def survived(findings: list[Finding]) -> list[Finding]:
+    """For errors that were caught and printed, after which the program goes on."""
+    for finding in findings:
+        finding.certain, finding.facts = False, finding.facts | {"caught": "yes"}
     return findings
 
 
@@ -94,16 +114,19 @@ def _read_link(cursor: Cursor, links: list[_Link], line: Line, text: str) -> Non
     link = _Link(line.number, text, worker=worker)
     links.append(link)
     if not read_wording(text, {}).is_wrapper:  # what follows a wrapper is another tool's output
-        link.text = "\n".join([text, *_message_lines(cursor)]).rstrip()
+        link.text = "\n".join([text, *_message_lines(cursor, text)]).rstrip()
         if (first := cursor.peek()) and frames.bare_frame(first.text):  # a captured exception, up to 1.5
             link.stack = frames.read_bare_stack(cursor, STACK_END)
 
 
-def _message_lines(cursor: Cursor) -> list[str]:
+def _message_lines(cursor: Cursor, first: str) -> list[str]:
     """All up to the stack if one comes, else only the lines that plainly go on with the message."""
+    candidates = first.endswith("Candidates:")
     for count, line in enumerate(islice(cursor.ahead(), _MESSAGE_LINES)):
         text = plain(line.text)
-        if _PART.match(text) or frames.is_numbered_frame(text) or _starts_bare_stack(cursor, count):
+        candidates = candidates or text.endswith(("candidates are:", "Candidates:"))
+        is_stack = frames.is_numbered_frame(text) or _starts_bare_stack(cursor, count, candidates)
+        if is_stack or _PART.match(text):
             return [line.text.lstrip("│") for line in cursor.take_while(lambda _: True, count)]
         if NEW_REPORT.match(text):
             break
@@ -111,14 +134,15 @@ def _message_lines(cursor: Cursor) -> list[str]:
         lambda line: _CONTINUES.match(plain(line.text)) and not NEW_REPORT.match(plain(line.text)),
         _MESSAGE_LINES,
     )
-    return [line.text for line in lines]
+    return [line.text.lstrip("│") for line in lines]
 
 
-def _starts_bare_stack(cursor: Cursor, skip: int) -> bool:
-    """A method among the closest candidates also ends in ` at file:line`, but it has arguments."""
-    line = cursor.peek(skip)
-    frame = line and frames.bare_frame(line.text)
-    return bool(frame and "(" not in (frame.function or ""))
+def _starts_bare_stack(cursor: Cursor, skip: int, among_candidates: bool) -> bool:
+    """A method among the closest candidates also ends in ` at file:line`, but it always has arguments."""
+    lines = [line.text for line in (cursor.peek(skip), cursor.peek(skip + 1)) if line]
+    if among_candidates and "(" in lines[0].rpartition(" at ")[0]:
+        return False
+    return len(lines) == 2 and all(map(frames.bare_frame, lines))
 
 
 def _read_part(cursor: Cursor, links: list[_Link]) -> bool:

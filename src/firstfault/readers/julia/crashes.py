@@ -5,7 +5,7 @@ from itertools import islice
 
 from firstfault.patterns import Match, Pattern
 from firstfault.readers.julia import frames
-from firstfault.readers.julia.chains import NEW_REPORT
+from firstfault.readers.julia.chains import NEW_REPORT, survived
 from firstfault.readers.julia.frames import plain
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding, Mark
@@ -74,6 +74,8 @@ def _read_foretold(cursor: Cursor) -> Iterator[Finding]:
         finding = _signal(cursor, found)
     else:
         finding = cursor.finding(None, message, "crash")
+    for earlier in cursor.log.memory.pop(_INTERNAL, ()):
+        earlier.standing = "handled"  # this death has a reason of its own
     finding.message = message
     finding.title = (
         "Julia's garbage collector found a corrupt object" if is_collector else "Unreachable reached"
@@ -108,14 +110,13 @@ def _read_internal(cursor: Cursor) -> Iterator[Finding]:
         "\n".join(text[:1000] for text in lines),
         "exception",
         format="julia",
-        certain=is_fatal,
         signature=None if is_fatal else words,
         title=f"{kind}: {words}" if kind else None,
     )
     _with_stack(cursor, finding)
     if not is_fatal:
         finding.blame = "nobody"  # the outer frames only asked for the method to be compiled
-        cursor.log.memory.setdefault(_INTERNAL, []).append(finding)
+        cursor.log.memory.setdefault(_INTERNAL, []).extend(survived([finding]))
     yield finding
 
 

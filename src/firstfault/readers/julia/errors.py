@@ -5,7 +5,7 @@ from itertools import islice
 
 from firstfault.logs.lines import Line
 from firstfault.patterns import Pattern
-from firstfault.readers.julia.chains import CLASHES, STACK_END, read_chain
+from firstfault.readers.julia.chains import CLASHES, STACK_END, read_chain, survived
 from firstfault.readers.julia.frames import is_numbered_frame, plain
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding, Mark
@@ -47,12 +47,6 @@ _RECORD_LINES = 2_000
 _CLASH_LIMIT = 1_000
 
 
-def _survived(findings: list[Finding]) -> list[Finding]:
-    for finding in findings:
-        finding.certain = False
-    return findings
-
-
 def _is_aside(text: str) -> bool:
     """Whether this text before `ERROR: ` shows a logged error, or one in a task that nobody waits for."""
     return "│" in text or text.lower().endswith(("task ", "exception = "))
@@ -61,7 +55,7 @@ def _is_aside(text: str) -> bool:
 def _read_error(cursor: Cursor) -> list[Finding]:
     before, _, text = cursor.line.text.partition("ERROR: " + cursor.match["opening"])
     findings = read_chain(cursor, cursor.line, cursor.match["opening"] + text)
-    return _survived(findings) if _is_aside(before) else findings
+    return survived(findings) if _is_aside(before) else findings
 
 
 def _read_from_stack(cursor: Cursor) -> list[Finding]:
@@ -74,13 +68,13 @@ def _read_from_stack(cursor: Cursor) -> list[Finding]:
         if "ERROR: " in text:
             before, _, text = line.text.partition("ERROR: ")
             findings = _with_message(cursor, line, text, lines)
-            return _survived(findings) if _is_aside(before) else findings
+            return survived(findings) if _is_aside(before) else findings
         if STACK_END.match(text) or is_numbered_frame(text):
             break
         lines.append(line)
     for index, line in enumerate(lines[:20]):
         if exception := _EXCEPTION.match(plain(line.text)):
-            return _survived(_with_message(cursor, line, exception["text"], lines[:index]))
+            return survived(_with_message(cursor, line, exception["text"], lines[:index]))
     return []
 
 
@@ -102,7 +96,7 @@ def _read_logged(cursor: Cursor) -> Iterator[Finding]:
             findings = read_chain(cursor, line, exception["text"])
         elif line.text.lstrip().startswith("└"):
             break
-    yield from _survived(findings or [cursor.finding(None, cursor.match["message"], "other")])
+    yield from survived(findings or [cursor.finding(None, cursor.match["message"], "other")])
 
 
 def _remember_clash(cursor: Cursor) -> Iterator[Mark]:

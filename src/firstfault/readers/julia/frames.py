@@ -15,13 +15,17 @@ _NUMBERED = Pattern(r"\[\d{1,7}\] (?P<call>\S.*)")
 _SAME_LINE_PLACE = Pattern(r"(?P<file>\S.*?):(?P<line>-?\d+)" + _SUFFIX)
 _OWN_LINE_PLACE = Pattern(r"@ (?:(?P<module>[^\s/\\:~]+) )?(?P<file>\S.*?)(?::(?P<line>-?\d+))?" + _SUFFIX)
 _REPEATED_CALL = Pattern(r" \(repeats (?P<repeats>\d+) times\)$")
-_ELISION = Pattern(r"(?:\.\.\. \(the last|--- the (?:last|above)) \d+ lines are repeated|[⋮├└│]")
+_CYCLE = Pattern(
+    r"(?:\.\.\. \(|--- )the (?:last|above) (?P<frames>\d+) lines are repeated (?P<times>\d+) more"
+)
 _BARE = Pattern(
     r"unknown function \(ip: (?P<address>\w+|\(nil\))\)(?: at (?P<image>.+))?$"
     r"|(?P<function>\S+|macro expansion|top-level scope|operator\S* ?\S*|\S+[<(].*[>)]) at "
     r"(?:(?P<module>.+) \(unknown line\)|(?P<file>\S.*?):(?P<line>-?\d+))" + _SUFFIX
 )
-_CLOSURE = Pattern(r'\((?:::)?(?:[^\s"{(]*var|getfield\([^,]+, Symbol\()"#(?P<name>#?[^"]*?)(?:#+\d+)?"')
+_CLOSURE = Pattern(
+    r'\((?:::)?(?:[^\s"{(]*var|getfield\([^,]+, Symbol\()"#(?P<name>#?[^"]*?)(?:##\d+#[^"]*|#+\d+)?"'
+)
 _CALLABLE = Pattern(
     r'\((?:::)?(?:Type\{|typeof\()?(?P<name>[^\s{}()]+)|(?:[^\s"{(]*\.)?var"(?P<quoted>[^"]+)"'
 )
@@ -40,11 +44,12 @@ def function_name(call: str) -> str:
     """A call without its arguments and type parameters, which can run to thousands of characters."""
     call = call[:400]
     if closure := _CLOSURE.match(call):
-        return closure["name"]
+        name = closure["name"]
+        return f"#{name}" if name[:1].isdigit() else name
     if called := _CALLABLE.match(call):
         return called["name"] or called["quoted"]
-    name = _NAME.match(call)
-    return name[0].strip() if name else call
+    ordinary = _NAME.match(call)
+    return ordinary[0].strip() if ordinary else call
 
 
 def package_of(file: str | None) -> str | None:
@@ -109,7 +114,9 @@ def read_numbered_stack(cursor: Cursor, stop: Pattern) -> Stack:
                 break
             if stop.match(text):
                 return _stack(cursor, frames)
-            if frames and not skipped and _ELISION.match(text):
+            if cycle := _CYCLE.match(text):
+                for frame in frames[-(number(cycle["frames"]) or 1) :]:
+                    frame.repeats += number(cycle["times"]) or 0
                 break
         else:
             return _stack(cursor, frames)
@@ -127,12 +134,13 @@ def bare_frame(text: str) -> Frame | None:
         address = "0x" + address.removeprefix("0x").replace("(nil)", "0")
         return Frame(module=image, address=address, language="native")
     file = found["file"]
+    is_julia = bool(file and _JULIA_SOURCE.search(file))
     return Frame(
-        known(found["function"]),
+        known(function_name(found["function"]) if is_julia else found["function"]),
         file,
         number(found["line"]),
         found["module"],
-        language="julia" if file and _JULIA_SOURCE.search(file) else "native",
+        language="julia" if is_julia else "native",
         inlined=bool(found["inlined"]),
         repeats=number(found["repeats"]) or 1,
     )
@@ -142,7 +150,7 @@ def read_bare_stack(cursor: Cursor, stop: Pattern) -> Stack:
     """Take the frames that the runtime prints itself, where C and Julia are mixed."""
     frames: list[Frame] = []
     while True:
-        for skipped, line in enumerate(islice(cursor.ahead(), 2)):
+        for skipped, line in enumerate(islice(cursor.ahead(), 2)):  # noqa: B007 - used below
             if stop.match(plain(line.text)):
                 return _stack(cursor, _with_runtime(frames))
             if frame := bare_frame(line.text):

@@ -51,6 +51,16 @@ def _read_tests_passed(cursor: Cursor) -> Iterator[Mark]:
     yield cursor.mark("passed", span=began and (began, cursor.line.number))
 
 
+def _note_unfinished(cursor: Cursor) -> Iterator[Mark]:
+    """Older versions of PkgEval write nothing into the log of a job that they kill."""
+    if began := cursor.log.memory.get(_TESTS_BEGAN):
+        cursor.log.notes.append(
+            f"The tests of {cursor.log.memory[UNDER_TEST]} began at line {began} and never ended. "
+            "The run may have been stopped for its time or for the size of its log."
+        )
+    yield from ()
+
+
 def _read_verdict(cursor: Cursor) -> Iterator[Finding | Mark]:
     verdict, reason = cursor.match["verdict"], cursor.match["reason"] or ""
     if verdict == "succeeded" and "suspicious" not in cursor.line.text:
@@ -93,6 +103,7 @@ READERS = [
         read=_read_verdict,
         priority=30,
     ),
+    Reader(name="julia-pkg", triggers=(), start=Pattern(""), read=_note_unfinished),
     *table(
         "julia-pkg",
         "",

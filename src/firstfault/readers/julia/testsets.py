@@ -104,6 +104,9 @@ def _read_failed_check(cursor: Cursor) -> Finding:
         "Unexpected Pass": "A test that is marked as broken passed",
         "Expression evaluated to non-Boolean": "A test's value is not a Boolean",
     }.get(details[0] if details else "", "Test failed" if "Failed" in kind else "Error during a test")
+    title = f"{verdict}: {expression}" if expression else verdict
+    if expected := next((text for text in details if text.startswith("Expected: ")), None):
+        title += f" does not throw {expected.removeprefix('Expected: ')}"
     return cursor.finding(
         kind,
         "\n".join(details),
@@ -111,7 +114,7 @@ def _read_failed_check(cursor: Cursor) -> Finding:
         stacks=[stack for stack in stacks if stack.frames],
         blame="place",
         signature=expression or None,
-        title=f"{verdict}: {expression}" if expression else verdict,
+        title=title,
     )
 
 

@@ -106,7 +106,9 @@ def _stable_words(kind: str, message: str, clashes: dict[str, tuple[str, str]]) 
         return keywords
     if kind == "MethodError" and first.rstrip().endswith("of type"):  # long types get lines of their own
         first = " ".join(line.strip() for line in message.split("\n")[:3])
-    if kind in _ABOUT_TYPES:
+    if first.startswith("parsing command `") and "special characters" in message:
+        return "a command has special characters that must be quoted"
+    if kind in _ABOUT_TYPES or first.startswith("return type "):
         return _short_types(first).removesuffix(" Candidates:").rstrip(".")
     if kind == "UndefVarError" and (undefined := _UNDEFINED.match(first)):
         name = undefined["name"]

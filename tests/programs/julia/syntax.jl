@@ -1,0 +1,3 @@
+function area(radius)
+    return (pi * radius^2))
+end
