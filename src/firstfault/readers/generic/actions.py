@@ -86,7 +86,7 @@ def _header_end(cursor: Cursor, opening: Line) -> int:
 
 def _close_step(cursor: Cursor, last: int) -> Iterator[Finding | Mark]:
     job = _job(cursor)
-    if (error := job.error) and not job.is_script and not job.has_failed:
+    if (error := job.error) and not (job.is_script or job.has_failed or is_azure(cursor)):
         yield from flagged(cursor, _running_step(cursor, last), error)
     job.opening, job.error, job.is_script, job.has_failed = None, None, False, False
 
@@ -163,12 +163,14 @@ READERS = [
         (
             TIME_LIMIT,
             ("has timed out", "exceeded the maximum execution time"),
-            rf"{_ERROR}The (?:action (?:'.*' )?has timed out|job (?:.* )?has exceeded the maximum execution time)",
+            rf"{_ERROR}The (?:action (?:'.*' )?has timed out"
+            rf"|job (?:.* )?has exceeded the maximum execution time)",
         ),
         (
             RUNNER_LOST,
             ("has received a shutdown signal", "lost communication with the server"),
-            r"The runner has received a shutdown signal|The [\w-]+ runner\b.* lost communication with the server",
+            r"The runner has received a shutdown signal"
+            r"|The [\w-]+ runner\b.* lost communication with the server",
         ),
         (
             CANCELLED,

@@ -48,13 +48,27 @@ READERS = [
         Block("** (", rf"^\s*{_RAISED}", None, frames=_FRAME, gap=8, certain=False),
     ),
     *blocks(
+        "erlc",
+        "erlc: compile errors",
+        Block(
+            (".erl:", ".hrl:"),
+            r"^(?P<file>[^\s:]+\.[eh]rl):(?P<line>\d+):\d+: (?P<message>[a-z].*)",
+            "compile",
+            "error",
+        ),
+    ),
+    *blocks(
         "eunit",
         "EUnit and Common Test: failed tests and the counts",
         Block(
             "...*failed*",
             r"(?P<test>\S.*)\.\.\.\*failed\*$",
             None,
-            details=(r"\*\*(?:error|exit|throw):\{?(?P<type>\w+),?(?P<message>.*)",),
+            details=(
+                r"\*\*(?:error|exit|throw):\{?(?P<type>\w+),?(?:\[\{module,.*|(?P<message>.*))",
+                r'\{expression,"(?P<message>.*)"\}',
+                r"\{(?:line|expected|value|pattern),",
+            ),
             frames=_ERLANG_FRAME,
             end=r"={10}|.*\.\.\.(?:\*|ok|\[)",
             gap=4,

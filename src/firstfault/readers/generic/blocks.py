@@ -34,6 +34,7 @@ class Block(NamedTuple):
     category: Category | None  # else an assertion, or an exception if it has a type
     type: str | None = None
     header: str | None = None  # a line just above the trigger's, which starts the report and must be there
+    excuse: str | None = None  # a line between the two, which shows that the failure was expected
     details: tuple[str, ...] = ()
     frames: FrameGrammar | None = None
     end: str | None = None  # the first line that is no longer part of it
@@ -46,7 +47,7 @@ class Block(NamedTuple):
 
 
 class Totals(NamedTuple):
-    """A runner's last line. `counts` are searched in it, for `total` or `passed`, `failed`, `errored`, `skipped`."""
+    """A runner's last line. `start` and `counts` find `total` or the fields of `TestCounts` in it."""
 
     triggers: str | tuple[str, ...]
     start: str
@@ -55,6 +56,7 @@ class Totals(NamedTuple):
 
 class _Patterns(NamedTuple):
     header: Pattern | None
+    excuse: Pattern
     details: list[Pattern]
     end: Pattern
 
@@ -81,6 +83,7 @@ def blocks(name: str, about: str, *rows: Block | Totals, priority: int = 45) -> 
 def _patterns_of(row: Block) -> _Patterns:
     return _Patterns(
         Pattern(row.header) if row.header else None,
+        Pattern(row.excuse) if row.excuse else _NEVER,
         [Pattern(detail) for detail in row.details],
         Pattern(row.end) if row.end else _NEVER,
     )
@@ -93,11 +96,14 @@ def _groups(found: dict[str, str | None]) -> dict[str, str]:
 
 def _read_block(row: Block, patterns: _Patterns, cursor: Cursor) -> Iterator[Finding]:
     fields, first = _groups(cursor.match.groupdict()), cursor.line.number
+    standing = row.standing
     if patterns.header:
         for line in islice(cursor.behind(), _HEADER_LINES):
             if header := patterns.header.match(line.text.strip()):
                 fields, first = fields | _groups(header.groupdict()), line.number
                 break
+            if patterns.excuse.match(line.text.strip()):
+                standing = "handled"
         else:
             return
     text, frames = _read_body(row, patterns, cursor, fields)
@@ -109,7 +115,12 @@ def _read_block(row: Block, patterns: _Patterns, cursor: Cursor) -> Iterator[Fin
         )
         frames.insert(0, innermost)
     message = (
-        "\n".join(filter(None, (fields.get("message"), *(line.text.strip() for line in text))))
+        "\n".join(
+            filter(
+                None,
+                (fields.get("message"), *(line.text.strip().removeprefix("# ").lstrip() for line in text)),
+            )
+        )
         or fields.get("test")
         or cursor.match[0]
     )
@@ -125,7 +136,7 @@ def _read_block(row: Block, patterns: _Patterns, cursor: Cursor) -> Iterator[Fin
         place=place,
         stacks=[Stack(frames=frames)] if frames else [],
         blame=row.blame if frames else "place",
-        standing=row.standing,
+        standing=standing,
         certain=row.certain,
     )
 

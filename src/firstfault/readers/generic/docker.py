@@ -64,7 +64,8 @@ READERS = [
     ),
     _reader(
         ("returned a non-zero code: ", "while running runtime: exit status"),
-        r"(?:The command '.*' returned a non-zero code:|Error: building at STEP .* exit status) (?P<status>\d+)",
+        r"(?:The command '.*' returned a non-zero code:|Error: building at STEP .* exit status) "
+        r"(?P<status>\d+)",
         _read_old_failure,
     ),
     *table(
@@ -72,7 +73,8 @@ READERS = [
         _ABOUT,
         Message(
             ("pull access denied", "manifest unknown", ": manifest for "),
-            r"Error response from daemon: (?P<message>.*(?:pull access denied|manifest unknown|manifest for ).*)",
+            r"Error response from daemon: (?P<message>.*(?:pull access denied|manifest unknown"
+            r"|manifest for ).*)",
             "docker error",
             "dependency",
             certain=False,

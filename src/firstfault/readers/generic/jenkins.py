@@ -28,11 +28,12 @@ _NAME = "jenkins"
 _ABOUT = "Jenkins: the failed step of a pipeline or a freestyle job, time limits and lost agents"
 _SCRIPT = Pattern(r"\[Pipeline\] (?:sh|bat|powershell|pwsh)\b|(?:\[[^\]]+\] )?\$ \S")
 _AFTERMATH = Pattern(
-    r'Stage ".*" skipped due to earlier failure|Failed in branch |\[Pipeline\] \{ \(Declarative: Post Actions\)'
+    r'Stage ".*" skipped due to earlier failure|Failed in branch '
+    r"|\[Pipeline\] \{ \(Declarative: Post Actions\)"
 )
 _STAGE = Pattern(r"\[Pipeline\] \{ \(|Post stage$")
 _PARALLEL = Pattern(r"\[Pipeline\] parallel$")
-_FRAMING = Pattern(r"\[Pipeline\] ")
+_FRAMING = Pattern(r"\[Pipeline\] |Post stage$")
 _TRACE = Pattern(r"\+ \S")
 
 
@@ -55,7 +56,7 @@ def _running_step(cursor: Cursor) -> Step:
     if not opening:
         return step_after(cursor, None, end - 1)
     name = None
-    for line in lines_holding(cursor, "[Pipeline] ", "+ "):
+    for line in lines_holding(cursor, "[Pipeline] ", "Post stage", "+ "):
         if line.number <= opening.number:
             break
         if line.number < end and _FRAMING.match(line.text):

@@ -40,7 +40,8 @@ READERS = [
         ),
         Totals(
             "Tests: succeeded ",
-            r"Tests: succeeded (?P<passed>\d+), failed (?P<failed>\d+), canceled \d+, ignored (?P<skipped>\d+)",
+            r"Tests: succeeded (?P<passed>\d+), failed (?P<failed>\d+), canceled \d+, ignored "
+            r"(?P<skipped>\d+)",
         ),
     ),
     *blocks(

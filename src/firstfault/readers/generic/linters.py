@@ -18,9 +18,10 @@ from firstfault.readers.shared.tables import Marker, Message, table
 _PYTHON = r"(?P<file>[^\s:\]]+\.pyi?):(?P<line>\d+)"
 _ESLINT_FILE = Pattern(r"\s*(?P<file>\S+\.\w{1,8})$")
 _ESLINT_ROW = Pattern(
-    r"\s*(?:##\[error\] *)?(?P<line>\d+):\d+ +(?:error|✖) +(?P<message>.+?)(?:  +(?P<rule>[\w@/-]+))?$"
+    r"(?:^|[\s\]])(?P<line>\d+):\d+  +(?:error|✖)  +(?P<message>\S.*?)(?:  +(?P<rule>[\w@/-]+))?$"
 )
 _HOOK = Pattern(r"\s*(?P<name>.*?[^.])\.{3,}\S{0,12}Failed")
+_CODES = "E0 E1 E2 E3 E4 E5 E7 E9 F4 F5 F6 F7 F8 W0 W1 W2 W3 W5 W6 B0 C0 C9 D1 D2 D4 I0"
 _SAME_FILE_LINES = 200
 
 
@@ -52,6 +53,7 @@ def _read_failed_hook(cursor: Cursor) -> Iterator[Finding]:
         line=above.number,
         standing="fault" if edited else "wrapper",
         blame="nobody",
+        facts={"hook": hook},
     )
 
 
@@ -60,7 +62,7 @@ READERS = [
         name="eslint",
         about="ESLint and stylelint: errors in their default layout",
         triggers=("  error  ", "  ✖  "),
-        start=Pattern("^" + _ESLINT_ROW.source),
+        start=_ESLINT_ROW,
         read=_read_eslint,
     ),
     Reader(
@@ -86,7 +88,7 @@ READERS = [
         "flake8",
         "Flake8, Ruff and Pylint: rule violations",
         Message(
-            tuple(f": {letter}{digit}" for letter in "EFW" for digit in "0123456789"),
+            tuple(f": {code}" for code in _CODES.split()),
             rf"{_PYTHON}:\d+: (?P<type>[A-Z]{{1,4}}\d{{3,4}}):? (?:\[\*\] )?(?P<message>.+)",
             None,
             "compile",
@@ -109,7 +111,8 @@ READERS = [
         "RuboCop: offenses",
         Block(
             (": C: ", ": W: ", ": E: ", ": F: "),
-            r"(?P<file>[^\s:\]]+):(?P<line>\d+):\d+: [CWEF]: (?:\[Correctable\] )?(?:(?P<type>\w+/\w+): )?(?P<message>.+)",
+            r"(?P<file>[^\s:\]]+):(?P<line>\d+):\d+: [CWEF]: (?:\[Correctable\] )?(?:(?P<type>\w+/\w+): )?"
+            r"(?P<message>.+)",
             "compile",
         ),
     ),

@@ -56,7 +56,8 @@ READERS = [
         "PHP: fatal errors, uncaught exceptions and parse errors",
         Block(
             "Fatal error: ",
-            rf"(?:PHP )?Fatal error: +Uncaught (?:exception ')?(?P<type>[\w\\]+)(?:: |' with message )(?P<message>.*){_IN}",
+            rf"(?:PHP )?Fatal error: +Uncaught (?:exception ')?(?P<type>[\w\\]+)(?:: "
+            rf"|' with message )(?P<message>.*){_IN}",
             None,
             details=(r"Stack trace:|#\d+ \{main\}|thrown in ",),
             frames=_CALL,
@@ -90,7 +91,7 @@ READERS = [
         "composer",
         "Composer: requirements that cannot be resolved",
         Block(
-            "  Problem 1",
+            "Problem 1",
             r"^\s*Problem 1$",
             "dependency",
             "unresolvable requirements",

@@ -13,17 +13,17 @@ from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
 
 ANYTHING = 0.0  # scores to ask for: the step is known to have failed, ...
-PLAUSIBLE = 1.4  # ... something did, but the reason may not be in the log, ...
+PLAUSIBLE = 1.6  # ... something did, but the reason may not be in the log, ...
 CLEAR = 3.0  # ... or the line has to speak for itself
 
 _TAIL_LINES = 250  # judged one by one; above them, only the lines with one of the words below
 _FAR_LINES = 250
 _FAR_WORDS = ("rror", "ERROR", "FAIL", "Fail", "not ok", "arning:", "✗", "✘", "✖", "❌")
 _LAST_LINE_SCORE = 1.0
+_CLOSING_LINES = 3  # of progress, which may follow a step's last words
 _COUNTED_SCORE = 0.5
 _SAME_LIST = 60  # lines between two entries of one list of failures
-_SAME_BURST = 30
-_SAME_MESSAGE = 2  # lines between two parts of one message
+_SAME_BURST = 30  # lines between two errors of one command
 _DETAIL_LINES = 8
 _STACK_FRAMES = 2
 
@@ -39,7 +39,7 @@ class Candidate(NamedTuple):
     @property
     def score(self) -> float:
         if self.shape is shapes.PLAIN:
-            return _LAST_LINE_SCORE
+            return _LAST_LINE_SCORE / (1 + self.distance)
         return self.shape.weight - (0.2 if self.shape.lasting else 0.45) * log2(1 + self.distance / 4)
 
 
@@ -163,7 +163,7 @@ class Stretch:
             shape = shapes.shape_of(line.text)
             if frames >= _STACK_FRAMES and shape in (shapes.PLAIN, shapes.COMPLAINT, shapes.LOGGED):
                 shape = shapes.ERROR  # whatever its words, a stack follows it
-            if shape.weight or (shape is shapes.PLAIN and distance == 0):
+            if shape.weight or (shape is shapes.PLAIN and distance <= _CLOSING_LINES):
                 if self._cursor.log.is_usual(line.text):
                     continue
                 is_detailed = shape is shapes.TEST and _says_more(line, below)
@@ -206,7 +206,7 @@ def _start_of_group(best: Candidate, earlier: list[Candidate]) -> Candidate:
         elif candidate.shape.weight >= shapes.ERROR.weight:
             belongs = candidate.progress == first.progress and gap <= _SAME_BURST
         else:
-            belongs = candidate.shape is best.shape and gap <= _SAME_MESSAGE
+            belongs = candidate.shape is best.shape and best.shape.weight > 0 and gap <= 1
         if belongs:
             first = candidate
     return first

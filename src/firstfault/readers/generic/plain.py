@@ -16,11 +16,14 @@ from firstfault.readers.shared.finding import Finding
 from firstfault.readers.shared.reader import Reader
 
 _LAST_LINES = 12
+_CLOSING_LINES = 100  # a command that failed with more output after it was survived
+_SIGNS = ("wrapper", "follow-on")
 _WORDS = ("rror", "RROR", "atal", "ATAL", "E: ", "anic", "not found", "xception", "CRITICAL")
 # Narrower than an error's shape: the line has to start by calling itself an error.
 _STATEMENT = Pattern(
     r"(?:\[[^\]]{1,40}\]:? *){0,2}(?:[\w./()-]{1,80}: ){0,2}"
-    r"(?:(?:\[?(?:ERROR|FATAL|CRITICAL)(?: ERROR)?\]?[: ]|(?:[Ff]atal(?: [Ee]rror)?|Error|error|E|panic)[:!] ).*[A-Za-z]{3})"
+    r"(?:\[?(?:ERROR|FATAL|CRITICAL)(?: ERROR)?\]?[: ]|(?:[Ff]atal(?: [Ee]rror)?|[Ee]rror|E|panic)[:!] )"
+    r".*[A-Za-z]{3}"
 )
 _MEASUREMENT = Pattern(r"(?i).*error:? +(?:[-+]?[\d.]+(?:e[-+]?\d+)?\b|none\b|null\b|nil\b|false\b|summary)")
 _COMMAND = Pattern(r"\$ \S")
@@ -32,9 +35,11 @@ def _read_end(cursor: Cursor) -> Iterator[Finding]:
     if any(mark.format in CI_SYSTEMS for mark in verdicts) or any(map(is_sure, log.findings)):
         return
     passed = max((mark.line for mark in verdicts if mark.kind == "passed"), default=0)
-    signs = [found.span[0] for found in log.findings if found.standing in ("wrapper", "follow-on")]
-    signs += (mark.line for mark in verdicts if mark.kind == "failed")
-    if sign := min((line for line in signs if line > passed), default=0):
+    signs = [found.span[0] for found in log.findings if found.certain and found.standing in _SIGNS]
+    signs += (mark.line for mark in verdicts if mark.kind == "failed" and end - mark.line <= _CLOSING_LINES)
+    if hook := next((found for found in log.findings if "hook" in found.facts), None):
+        yield from explain(pick.Stretch(cursor, hook.line, end), pick.PLAUSIBLE)  # its output comes after it
+    elif sign := min((line for line in signs if line > passed), default=0):
         yield from explain(pick.Stretch(cursor, passed + 1, sign), pick.PLAUSIBLE)
     elif (line := _closing_statement(cursor)) and line.number > passed:
         stretch = pick.Stretch(cursor, max(passed + 1, line.number - _LAST_LINES), line.number, line.tags)

@@ -61,10 +61,12 @@ READERS = [
             "Failure/Error:",
             r"Failure/Error:",
             None,
-            header=r"\d+\) (?P<test>.+)|An error occurred (?:while loading (?P<file>\S+)\.|in an? .* hook\.)$",
+            header=r"\d+\) (?P<test>.+)"
+            r"|An error occurred (?:while loading (?P<file>\S+)\.|in an? .* hook\.)$",
+            excuse=r"# ",  # why the example is pending
             details=(rf"(?P<type>{_CLASS}(?:Error|Exception|::\w+)):$",),
             frames=_FRAME,
-            end=r"\d+\) |Finished in |Failed examples:|An error occurred ",
+            end=r"\d+\) |Finished in |Failures:|Failed examples:|An error occurred ",
             gap=40,
             text=4,
         ),
@@ -97,7 +99,8 @@ READERS = [
         ),
         Totals(
             " assertions, ",
-            r"(?P<total>\d+) (?:runs|tests), \d+ assertions, (?P<failed>\d+) failures, (?P<errored>\d+) errors",
+            r"(?P<total>\d+) (?:runs|tests), \d+ assertions, (?P<failed>\d+) failures, "
+            r"(?P<errored>\d+) errors",
             (r"(?P<skipped>\d+) (?:skips|pendings)",),
         ),
     ),

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from firstfault.model import Category, Frame
-from firstfault.patterns import Pattern
+from firstfault.patterns import Match, Pattern
+from firstfault.readers.languages import categories
 from firstfault.readers.shared.stacks import number
 
 _JUDGED_CHARACTERS = 300
@@ -21,6 +22,7 @@ class Shape(NamedTuple):
 TEST = Shape("a failed test", 4, lasting=True)
 DIAGNOSTIC = Shape("an error at a place in a file", 4, lasting=True)
 ERROR = Shape("an error statement", 3.5)
+DIFFERENCE = Shape("a file that differs from what it should be", 3.25, lasting=True)
 REMARK = Shape("a remark on a place in a file", 2.75, lasting=True)
 LOGGED = Shape("a log record at error level", 2.5)
 COMPLAINT = Shape("a complaint", 2.25)
@@ -33,7 +35,7 @@ FRAME = Shape("a stack frame", is_aside=True)
 ASIDE = Shape("framing, quoted source, advice or an exit status", is_aside=True)
 
 _FILE = r"(?:[A-Za-z]:)?[\w./\\@~+-]*[\w+-]\.[A-Za-z]\w{0,9}"
-_PLACE = rf"(?P<file>{_FILE})(?::|: | line |\(| \()(?P<line>\d+)(?:[:,.]\d*)*\)?"
+_PLACE = rf"(?P<file>{_FILE})(?::|: | line |\(| \()(?P<line>\d+)(?:[:,.]\d+)*\)?"
 _TAG = r"(?:(?:\[[^\]]{1,40}\]:?|==\d{1,9}==) *){0,3}"  # `[info] `, `[12:00:01] [main] `
 _TOOL = r"(?:[\w./\\()-]{1,80}: ){0,3}"  # `sh: 1: `, `tar (child): `
 _CROSS = "✗✘✖✕×❌⨯"
@@ -57,22 +59,28 @@ _FRAME = Pattern(
 )
 # It only says that something else failed.
 _EXIT = Pattern(
-    r"(?i)\bexit(?:ed|ing)?(?: with)?(?: non-zero| an? error)?(?: exit| error| return)?[ _-]?(?:code|status|value)"
-    r"|\b(?:exited|failed) with (?:status |code |exit |error code )?[(']?-?\d|non-?zero (?:exit|code|status|return)"
-    r"|\breturned (?:exit |error )?(?:code|status)|ExitFailure|make(?:\[\d+\])?: (?:\*\*\* .*Error \d|Leaving)"
-    r"|recipe for target|\baborted!$|^aborted due to|^execution halted|^[\W\d]*(?:exiting|aborting|stopping|giving up)\W*$|ELIFECYCLE|^failed!?\.?$|^fail$"
-    r"|^\W*(?:error\W+)?(?:the )?(?:build|tests?|job|task|command|compilation|script|step)s? (?:has )?fail(?:ed|ure)\W*$"
-    r"|\*\* [a-z ]+ failed \*\*|total time: |(?:see|check) (?:the )?(?:logs? |output |errors? )?above"
+    r"(?i)\bexit(?:ed|ing)?(?: with)?(?: non-zero| an? error)?(?: exit| error| return)?[ _-]?(?:code|status)"
+    r"|\b(?:exited|failed) with (?:status |code |exit |error code )?[(']?-?\d|exit value|ExitFailure"
+    r"|non-?zero (?:exit|code|status|return)|\breturned (?:exit |error )?(?:code|status)|ELIFECYCLE"
+    r"|make(?:\[\d+\])?: (?:\*\*\* .*Error \d|Leaving)|recipe for target|\baborted!$|^aborted due to"
+    r"|^execution halted|^[\W\d]*(?:exiting|aborting|stopping|giving up|fail(?:ed)?)\W*$|total time: "
+    r"|^\W*(?:error\W+)?(?:the )?(?:build|tests?|job|task|command|compilation|script|step)s? "
+    r"(?:has )?fail(?:ed|ure)\W*$|\*\* [a-z ]+ failed \*\*"
+    r"|(?:see|check) (?:the )?(?:logs? |output |errors? )?above"
 )
-_PROGRESS = Pattern(
-    _TAG + r"(?:[✓✔√✅]|ok\b|OK\b|PASS|\W*(?:Passed|SKIP|XFAIL)|(?:=== RUN|--- PASS|--- SKIP)"
-    r"|(?:Compiling|Building|Downloading|Downloaded|Installing|Installed|Fetching|Linking|Linting|Checking|checking"
-    r"|Running|Starting|Finished|Generating|Processing|Copying|Unpacking|Resolving|Collecting|Loading|Using"
-    r"|Setting up|Preparing|Selecting|Removing|Cleaning|Uploading|Testing|Done|Success\w*)\b|(?:Get|Hit|Ign):\d|-- )"
+_PASSED = Pattern(
+    _TAG + r"(?:[✓✔√✅]|ok\b|OK\b|PASS|\W*(?:Passed|SKIP|XFAIL)|=== RUN|--- PASS)"
     r"|.*(?:\.\.\.? ?|\s)(?:ok|OK|PASSED|Passed|SKIPPED|Skipped)\W*(?:\d+%\])?$"
 )
+_WORKING = Pattern(
+    _TAG + r"(?:(?:Compil|Build|Download|Install|Fetch|Link|Lint|[Cc]heck|Runn|Start|Generat|Process|Copy"
+    r"|Unpack|Resolv|Collect|Load|Us|Sett|Prepar|Select|Remov|Clean|Upload|Test|Writ|Sav|Stopp|[Rr]estor)ing"
+    r"|Downloaded|Installed|Finished|Generated|Created|Saved|Wrote|Done|Success\w*|(?:Get|Hit|Ign):\d+|--) "
+)
+_WENT_WRONG = Pattern(r"(?i) failed\b| error:")
 _TALLY = Pattern(
-    r"(?i)(?:^|[\s('\"])[1-9]\d*'? (?:\w+ ){0,2}(?:fail(?:ed|ures?|ing)|errors?|problems?|offenses?|violations?|vulnerabilit)"
+    r"(?i)(?:^|[\s('\"])[1-9]\d*'? (?:\w+ ){0,2}(?:fail(?:ed|ures?|ing)|errors?|problems?|offenses?"
+    r"|violations?|vulnerabilit)"
 )
 _LABELLED_TALLY = Pattern(
     r"(?i)\b(?:fail(?:ed|ures?)?|errors?) ?[:=] *[1-9]\d*(?:[,;.]|$| +\w+:)|^# fail +[1-9]"
@@ -81,37 +89,45 @@ _NO_FAILURE = Pattern(
     r"(?i)\b(?:0|no|without) (?:\w+ )?(?:fail|error|problem|warning)|\b(?:fail\w*|errors?) ?[:=] *0\b"
     r"|\b(?:ignor(?:ed|ing)|retrying|will retry|falling back|skipping|non-?fatal|deprecat\w+|as expected)\b"
 )
-_TEST = Pattern(
-    _TAG
-    + rf"(?:\W{{0,6}}(?:FAIL(?:ED|URE)?|Fail(?:ure|ed)(?: test)?)(?:[:\]!)]| +[^a-z ]| +in \(| +\S+$| +\S*[_./:]\S)"
-    rf"|not ok\b|[{_CROSS}] *\S|\d+\) (?:Failure|Error)\b|#\s+Failed test)"
-    r"|.*\S(?:[ .:]+\W{0,4}FAIL(?:ED|URE)?\W{0,4}(?: *[(\[][^)\]]*[)\]])?|\.\.\. ?(?:ERROR|Failed)|\.\.\.\*failed\*)$"
+_TEST_FIRST = Pattern(
+    _TAG + r"(?:\W{0,6}(?:FAIL(?:ED|URE)?|Fail(?:ure|ed)(?: test)?)"
+    r"(?:[:\]!)]|\s+[^a-z\s]| +in \(|\s+\S+$|\s+\S*[_./:]\S)"
+    rf"|not ok\b|[{_CROSS}] *\S|\d+\) (?:Failure|Error)\b|#\s+Failed test|Error (?:→|->) )"
+)
+_TEST_LAST = Pattern(
+    r".*\S(?:[ .:]+\W{0,4}FAIL(?:ED|URE)?\W{0,4}(?: *[(\[][^)\]]*[)\]])?|\.\.\. ?(?:ERROR|Failed))$"
 )
 _FAILURE_LIST = Pattern(
-    r"(?i)\W*(?:(?:test )?failures|(?:\d+ )?failing(?: tests)?|failed (?:tests|examples))\W*$"
+    r"(?i)\W*(?:(?:test )?failures|(?:\d+ )?failing(?: tests)?|failed (?:tests|examples)"
+    r"|(?:errors|issues|problems|violations)(?: found)? ?:)\W*$"
 )
-_LOCATED = Pattern(rf"{_TAG}(?:\S{{1,8}}:? +)?{_PLACE}(?::+ *| +)(?:- )?(?P<rest>[^\s\d:].*)")
-_ROW = Pattern(r"(?:\d+:\d+|[Ll]ine \d+(?:, col(?:umn)? \d+)?)[:,]?\s+(?P<rest>\S.*)")  # under a file's name
+_DIFFERENCE = Pattern(r"diff (?:--git|-\w+) \S+ \S|Diff in \S|[Ww]ould reformat")
+_LOCATED = Pattern(rf"{_TAG}(?:\S{{1,8}}:? +)?{_PLACE}(?P<colon>:+ *| +)(?:- )?(?P<rest>[^\s\d:].*)")
+# The same under a line with the file's name.
+_ROW = Pattern(r"(?:\d+:\d+|[Ll]ine \d+(?:, col(?:umn)? \d+)?)(?P<colon>[:,]?\s+)(?P<rest>\S.*)")
 _SENTENCE = Pattern(r"[A-Za-z]{2}\S* +\S*[A-Za-z]{2}")
 _SEVERE = Pattern(rf"(?i)(?:\[error\]|error\b|\W*(?:\w+ )?(?:error|fatal|failure)\b|[{_CROSS}]|E:)")
-_MILD = Pattern(r"(?i)\W*(?:warn(?:ing)?|note|info|hint|remark|debug)\b|⚠")
+_WARNING = Pattern(r"(?i)\W*(?:warn|\w*warning)\b|⚠")
+_CHATTER = Pattern(r"(?i)\W*(?:note|info|hint|remark|debug)\b")
 _ERROR = Pattern(
     rf"{_TAG}{_TOOL}\W{{0,4}}(?:(?i:(?:fatal |internal |\w+ )?error|fatal|panic|abort(?:ed|ing)?|critical)"
     r"(?: ?\[[\w-]+\]| \(\w+\)| [A-Z]*\d+)? ?(?::|!)|E: |error +\S|FATAL\b"
     r"|(?:Uncaught |Unhandled )?[\w.:$\\]*[a-z](?:Error|Exception)(?::|$| \(| \[))"
     r"|! (?:[A-Z][\w ]*Error|Undefined|Emergency|Missing)"
     r"|(?i:.*(?:command not found|: not found$|no such file or directory|permission denied|syntax error"
-    r"|is not recognized as|segmentation fault|access violation|no space left|out of memory|assertion.* failed))"
+    r"|is not recognized as|segmentation fault|access violation|no space left|out of memory"
+    r"|assertion.* failed))"
 )
 _LOGGED = Pattern(
     r"(?:\S+ +){0,4}?\W?(?:ERROR|ERRO?|SEVERE|CRITICAL|FATAL|level=(?:error|fatal))\b|\[error\]|Error\b"
 )
 _COMPLAINT = Pattern(
-    r"(?i)(?:^|[\s(:'\"])(?:could ?n[o']t|can ?not|can't|unable to|fail(?:ed|ure|s)|errors?|not (?:\w+ )?"
-    r"(?:found|installed|available|supported|allowed|permitted|defined|set|exist|match|valid|formatted|equal|met)"
-    r"|does ?n[o']t|did ?n[o']t|no (?:\w+ ){1,3}(?:found|available)|no such|missing|invalid|illegal|unknown"
-    r"|un(?:expected|defined|resolved|supported|recognized|met)|expected|mismatch|conflicts?|denied|refused|rejected"
-    r"|timed out|exceeded|too (?:long|many|large)|must|broken|incorrect|out of date|crashed|exception|forbidden)"
+    r"(?i)(?:^|[\s(:'\"])(?:could ?n[o']t|can ?not|can't|unable to|does ?n[o']t|did ?n[o']t|no such"
+    r"|not (?:\w+ )?(?:found|installed|available|supported|allowed|permitted|defined|set|exist|match|valid"
+    r"|formatted|equal|met|up.to.date)|no (?:\w+ ){1,3}(?:found|available)"
+    r"|un(?:expected|defined|resolved|supported|recognized|met|known)|missing|invalid|illegal|incorrect"
+    r"|fail(?:ed|ure|s)|errors?|exception|crashed|broken|expected|mismatch|conflicts?|must|out of date"
+    r"|denied|refused|rejected|forbidden|timed out|exceeded|too (?:long|many|large))"
     r"(?:$|[\s:,;!)]|\.(?:\s|$))"
 )
 _INDENT = Pattern(r"\s*(?:\[\w{1,8}\]\s*|# +)?")
@@ -136,29 +152,44 @@ def shape_of(text: str) -> Shape:
 
 
 def _shape_of(text: str) -> Shape:
-    if _EXIT.search(text):
+    is_test = _TEST_FIRST.match(text)
+    if _EXIT.search(text) and not (is_test and len(text.split()) > 2):
         return ASIDE
     if located := _LOCATED.match(text) or _ROW.match(text):
-        if _MILD.match(located["rest"]) or _MILD.match(text):
-            return WARNING
-        if _SEVERE.match(located["rest"]) or _SEVERE.match(text):
-            return DIAGNOSTIC
-        return REMARK if _SENTENCE.search(located["rest"]) else FRAME
+        return _shape_of_located(text, located)
     if _FAILURE_LIST.match(text):
         return TEST
+    if _PASSED.match(text):
+        return PROGRESS
     if _TALLY.search(text) or (_LABELLED_TALLY.search(text) and not _ERROR.match(text)):
         return TALLY
-    if _TEST.match(text):
+    if is_test or _TEST_LAST.match(text):
         return TEST
-    if _PROGRESS.match(text):
+    if _DIFFERENCE.match(text):
+        return DIFFERENCE
+    if _WORKING.match(text) and not _WENT_WRONG.search(text):
         return PROGRESS
-    if _MILD.match(text) or _NO_FAILURE.search(text):
+    if _WARNING.match(text) or _CHATTER.match(text) or _NO_FAILURE.search(text):
         return NOTICE
     if _ERROR.match(text):
         return ERROR
     if _LOGGED.match(text):
         return LOGGED
     return COMPLAINT if _COMPLAINT.search(text) else PLAIN
+
+
+def _shape_of_located(text: str, located: Match) -> Shape:
+    rest = located["rest"]
+    if _WARNING.match(rest) or _WARNING.match(text):
+        return WARNING
+    if _CHATTER.match(rest) or _CHATTER.match(text):
+        return NOTICE
+    if _SEVERE.match(rest) or _SEVERE.match(text):
+        return DIAGNOSTIC
+    if not _SENTENCE.search(rest):
+        return FRAME
+    # Loggers name their own place too, but seldom with a compiler's colon after it.
+    return REMARK if ":" in located["colon"] or _COMPLAINT.search(rest) else PLAIN
 
 
 def depth(text: str) -> int:
@@ -178,28 +209,17 @@ def place_in(text: str) -> Frame | None:
 
 
 _CATEGORIES: tuple[tuple[Category, Pattern], ...] = (
-    (
-        "resource",
-        Pattern(r"(?i)out of memory|no space left|quota exceeded|too many open files|cannot allocate"),
-    ),
-    (
-        "network",
-        Pattern(
-            r"(?i)(?:resolve|connect to) (?:host|server|proxy)|connection (?:refused|reset|timed out|closed)"
-            r"|name resolution|unreachable|\b(?:ssl|tls)[ _](?:error|handshake|connect)|certificate|bad gateway|service unavailable|rate limit"
-            r"|\bE(?:CONN[A-Z]+|NOTFOUND|AI_AGAIN)\b|(?:not|to) (?:connect|download|transfer|fetch)"
-        ),
-    ),
     ("timeout", Pattern(r"(?i)timed? ?out\b|deadline exceeded")),
     ("crash", Pattern(r"(?i)segmentation fault|access violation|core dumped|bus error")),
     (
         "dependency",
         Pattern(
             r"(?i)command not found|: not found$|not installed|is not recognized as|unresolved dependenc"
-            r"|(?:find|locate|load|resolve|missing|no) (?:\w+ )?(?:module|package|artifact|librar|gem|dependenc)"
-            r"|(?:module|package|library)\b.* not (?:be )?(?:found|available)"
+            r"|(?:find|locate|load|resolve|missing|no) (?:\w+ )?(?:module|package|artifact|librar|dependenc)"
+            r"|(?:module|package|library|artifact)\b.* not (?:be )?(?:found|available)"
         ),
     ),
+    ("network", Pattern(r"(?i)(?:not|to) (?:download|transfer|fetch)\b|rate limit|certificate verif")),
     ("compile", Pattern(r"(?i)syntax ?error|parse error|compil(?:e|ation) (?:error|failed)")),
     ("assertion", Pattern(r"(?i)assert|\bexpected\b.*\b(?:got|but|to|actual)\b")),
     ("exception", Pattern(r"[a-z](?:Error|Exception)\b")),
@@ -210,7 +230,6 @@ def category_of(text: str, shape: Shape = PLAIN) -> Category:
     """The category that a message's words suggest, else the one usual for its shape."""
     if shape is DIAGNOSTIC:
         return "compile"
-    for category, words in _CATEGORIES:
-        if words.search(text[:_JUDGED_CHARACTERS]):
-            return category
-    return "assertion" if shape is TEST else "other"
+    usual: Category = "assertion" if shape is TEST else "other"
+    worded = (category for category, words in _CATEGORIES if words.search(text[:_JUDGED_CHARACTERS]))
+    return categories.category_of(text, next(worded, usual))

@@ -105,7 +105,7 @@ def exited(cursor: Cursor, step: Step, status: str | None) -> Iterator[Finding |
     facts = {"status": status, "signal": signal, "step": step.name}
     yield cursor.finding(
         None,
-        shapes.bare(cursor.line.text[cursor.match.start() :]),
+        _own_words(cursor),
         category,
         standing="fault" if code == _TIMEOUT_STATUS and not is_explained else "wrapper",
         blame="nobody",
@@ -131,7 +131,7 @@ def stopped(cursor: Cursor, step: Step, stop: Stop) -> Iterator[Finding | Mark]:
     _doubt_what_was_survived(pick.Stretch(cursor, step.first, step.last))
     yield cursor.finding(
         stop.type,
-        shapes.bare(cursor.line.text[cursor.match.start() :]),
+        _own_words(cursor),
         stop.category,
         standing=stop.standing,
         blame="nobody",
@@ -179,6 +179,10 @@ def explain(stretch: pick.Stretch, at_least: float) -> Iterator[Finding]:
 def failed(cursor: Cursor, step: Step, status: str | None, guesses: list[Finding]) -> Mark:
     first = min([step.first, cursor.line.number, *(guess.line for guess in guesses)])
     return cursor.mark("failed", name=step.name, value=status, span=(first, max(step.last, first)))
+
+
+def _own_words(cursor: Cursor) -> str:
+    return shapes.bare(cursor.match.string[cursor.match.start() :])
 
 
 def _doubt_what_was_survived(stretch: pick.Stretch) -> list[Finding]:

@@ -4,7 +4,7 @@ from firstfault.readers.generic.blocks import Block, blocks
 from firstfault.readers.shared.tables import Marker, table
 
 _ABOUT = "TAP (Test::More, prove, Bats, tape): failed tests and the verdict"
-_END = r"(?:not )?ok\b|\d+\.\.\d+|\.\.\.$|#\s+(?:Failed|Looks like|tests \d|Subtest)"
+_END = r"(?:not )?ok\b|\d+\.\.\d+|\.\.\.$|#\s+(?:Looks like|tests \d|Subtest)"
 
 READERS = [
     *blocks(
@@ -26,19 +26,19 @@ READERS = [
                 r"# +\(?in test file (?P<file>\S+), line (?P<line>\d+)\)",
                 r"(?:at|location): .*?['( ]?(?P<file>[^\s'(]+):(?P<line>\d+):\d+",
                 r"(?:error|message): (?P<message>[^|>].*)",
-                r"# +(?P<message>(?:got|`).*)",
-                r"---$|(?:operator|expected|actual|duration_ms|type|failureType): |# +expected",
+                r"---$|(?:operator|duration_ms|type|failureType|code|name|stack): |at \S",
             ),
-            end=r"(?:not )?ok\b|\d+\.\.\d+|\.\.\.$",
-            gap=1,
+            end=_END,
+            text=2,
         ),
         # prove hides the `not ok` line and passes on only its comments.
         Block(
             "#   Failed test",
             r"#   Failed test(?: '(?P<test>.*)')?(?: at (?P<file>\S+) line (?P<line>\d+)\.)?$",
             "assertion",
-            details=(r"#\s+at (?P<file>\S+) line (?P<line>\d+)", r"# +(?P<message>got.*)", r"# +expected"),
-            end=_END,
+            details=(r"#\s+at (?P<file>\S+) line (?P<line>\d+)",),
+            end=rf"{_END}|#\s+Failed|[^#]|$",
+            text=2,
         ),
         Block("Bail out!", r"^Bail out! *(?P<message>.*)", "other", "bail out"),
         priority=70,

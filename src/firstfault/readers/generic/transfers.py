@@ -8,7 +8,8 @@ READERS = [
         "git: remotes that cannot be reached, and missing repositories and revisions",
         Message(
             ("fatal: unable to access", "error: RPC failed", "fatal: unable to connect", "fatal: early EOF"),
-            r"(?:fatal|error): (?P<message>(?:unable to access 'http|RPC failed|unable to connect|early EOF).*)",
+            r"(?:fatal|error): (?P<message>(?:unable to access 'http|RPC failed|unable to connect"
+            r"|early EOF).*)",
             "git error",
             "network",
             certain=False,
@@ -20,7 +21,8 @@ READERS = [
                 "t find remote ref",
                 "fatal: reference is not a tree",
             ),
-            r"fatal: (?P<message>(?:repository '|Remote branch |[Cc]ouldn't find remote ref|reference is not).*)",
+            r"fatal: (?P<message>(?:repository '|Remote branch |[Cc]ouldn't find remote ref"
+            r"|reference is not).*)",
             "git error",
             "dependency",
             certain=False,

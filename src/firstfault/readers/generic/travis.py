@@ -24,12 +24,12 @@ from firstfault.readers.generic.step import (
 )
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding, Mark
-from firstfault.readers.shared.tables import Marker, table
 
 _ABOUT = "Travis CI: the failed command, retries, stalls, and the limits on time and log length"
 _COMMAND = Pattern(r"\$ \S")
 _UNCLOSED = Pattern(r'The command "(?P<command>.*)')
 _CLOSED = Pattern(r'" (?:failed|exited with)')
+_RETRY = Pattern(r'" failed\. Retrying, ')
 _COMMAND_LINES = 200
 
 
@@ -66,7 +66,7 @@ def _read_verdict(cursor: Cursor) -> Iterator[Finding | Mark]:
 def _read_last_try(cursor: Cursor) -> Iterator[Mark]:
     """No try worked, so the earlier ones were not survived after all."""
     marks = cursor.log.marks
-    retries = [mark for mark in marks if mark.kind == "retry" and mark.name == cursor.match["command"]]
+    retries = [mark for mark in marks if mark.kind == "retry" and _RETRY.search(mark.text)]
     for mark in retries[-2:]:
         marks.remove(mark)
     if retries:
@@ -88,12 +88,7 @@ READERS = [
         r"Done\. (?:Your build|Build script) exited with:? (?P<status>\d+)|Your build has been stopped\.",
         _read_verdict,
     ),
-    _reader(('" failed 3 times',), r'The command "(?P<command>.*)" failed 3 times', _read_last_try),
-    *table(
-        "travis",
-        _ABOUT,
-        Marker('" failed. Retrying, ', r'The command "(?P<name>.*)" failed\. Retrying, \d+ of \d+', "retry"),
-    ),
+    _reader(('" failed 3 times',), r'" failed 3 times', _read_last_try),
     *stop_readers(
         "travis",
         _ABOUT,

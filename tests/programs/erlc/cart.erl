@@ -1,0 +1,4 @@
+-module(cart).
+-export([total/1]).
+
+total(Prices) -> lists:sum(Price).

@@ -1,0 +1,2 @@
+const unused = 0;
+export const total = (prices) => prices.reduce(add, 0);

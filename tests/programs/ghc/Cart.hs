@@ -1,0 +1,4 @@
+module Cart where
+
+total :: [Int] -> String
+total prices = sum prices

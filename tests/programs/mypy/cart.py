@@ -1,0 +1,2 @@
+def total(prices: list[int]) -> str:
+    return sum(prices)

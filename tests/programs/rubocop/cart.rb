@@ -1,0 +1,6 @@
+# frozen_string_literal: true
+
+def total(items)
+  unused = 0
+  items.sum
+end

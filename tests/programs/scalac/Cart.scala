@@ -1,0 +1,3 @@
+object Cart {
+  def total(prices: List[Int]): String = prices.sum
+}

@@ -1,0 +1,2 @@
+#!/bin/sh
+rm -r $1/build
