@@ -60,6 +60,9 @@ def _finding(cursor: Cursor, match: Match, **fields: Any) -> Finding:
         is_hang = _LIMITS[limit] == "timeout"
         facts = {"limit": limit} | ({"state": state} if is_hang else {})
         signature = state if is_hang else limit
+        fields["blame"] = (
+            "caller" if state == "blocked" else None
+        )  # a library waits, or allocates, on request
         return cursor.finding(
             f"{limit} limit", match["message"], _LIMITS[limit], signature=signature, facts=facts, **fields
         )

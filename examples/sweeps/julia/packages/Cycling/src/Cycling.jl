@@ -1,0 +1,7 @@
+module Cycling
+
+import Units
+
+kilometres(miles) = Units.to_si(miles, :mile) / 1000
+
+end

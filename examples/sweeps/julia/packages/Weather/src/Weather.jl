@@ -1,0 +1,7 @@
+module Weather
+
+import Units
+
+absolute(celsius) = Units.kelvin(celsius)
+
+end

@@ -1,0 +1,5 @@
+import units
+
+
+def absolute(celsius):
+    return units.kelvin(celsius)

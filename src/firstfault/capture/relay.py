@@ -1,0 +1,182 @@
+"""Carries a command's output to its log, and on to where it would have gone."""
+
+import fcntl
+import os
+import select
+import termios
+import threading
+import time
+from contextlib import suppress
+
+from firstfault import limits
+from firstfault.capture.logfile import LogFile, write_all
+
+_CHUNK = 256 * limits.KIB
+
+
+def above_standard(descriptor: int) -> int:
+    """Where a standard stream is closed, a new file takes its number, and the command would get it."""
+    if descriptor > 2:
+        return descriptor
+    moved = fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, 3)
+    os.close(descriptor)
+    return moved
+
+
+class _Terminal:
+    """Makes a pseudo-terminal stand for the real one, in its size and its modes.
+
+    The real one stays the command's input and controlling terminal, so keys and job control need no help.
+    """
+
+    def __init__(self, real: int, pseudo: int) -> None:
+        self._real = real
+        self._pseudo = pseudo
+        self._first_modes = termios.tcgetattr(real)
+        termios.tcsetattr(pseudo, termios.TCSANOW, self._first_modes)
+        self._modes = termios.tcgetattr(pseudo)
+        self.resize()
+
+    def resize(self) -> None:
+        with suppress(termios.error):
+            termios.tcsetwinsize(self._pseudo, termios.tcgetwinsize(self._real))
+
+    def mirror(self) -> None:
+        """Full-screen programs set the modes on their output."""
+        with suppress(termios.error):
+            if (modes := termios.tcgetattr(self._pseudo)) != self._modes:
+                self._modes = modes
+                termios.tcsetattr(self._real, termios.TCSANOW, modes)
+
+    def restore(self) -> None:
+        with suppress(termios.error):
+            if os.tcgetpgrp(self._real) == os.getpgrp():
+                termios.tcsetattr(self._real, termios.TCSANOW, self._first_modes)
+
+    @property
+    def adds_returns(self) -> bool:
+        return bool(self._modes[1] & termios.OPOST and self._modes[1] & termios.ONLCR)
+
+
+class Relay:
+    """One stream. The command writes to `inlet`, which is a terminal if `destination` is one."""
+
+    def __init__(self, log: LogFile, destination: int | None) -> None:
+        self._log = log
+        self._destination = destination
+        is_terminal = destination is not None and os.isatty(destination)
+        self._outlet, self.inlet = map(above_standard, os.openpty() if is_terminal else os.pipe())
+        self._terminal = _Terminal(destination, self._outlet) if destination and is_terminal else None
+        self._stop_seen, self._stop = map(above_standard, os.pipe())
+        self._stop_by = 0.0
+        self._is_open = True
+        self.is_waiting = False  # for whoever reads the destination
+        self._lock = threading.Lock()
+        self._thread = threading.Thread(target=self._carry, daemon=True)
+        self._thread.start()
+
+    def _ready(self, milliseconds: int | None, *descriptors: int) -> list[int]:
+        if self._outlet < 1024 and self._stop_seen < 1024:  # on macOS `poll` fails on terminals
+            seconds = None if milliseconds is None else milliseconds / 1000
+            return select.select(descriptors, [], [], seconds)[0]
+        poll = select.poll()
+        for descriptor in descriptors:
+            poll.register(descriptor, select.POLLIN)
+        return [descriptor for descriptor, _ in poll.poll(milliseconds)]
+
+    def _read(self) -> bytes:
+        try:
+            data = os.read(self._outlet, _CHUNK)
+        except OSError:  # a terminal's way of ending
+            return b""
+        if self._terminal:
+            self._terminal.mirror()
+            if self._terminal.adds_returns:  # the real terminal will add its own
+                if data.endswith(b"\r") and self._ready(0, self._outlet):
+                    return (data + os.read(self._outlet, 1)).replace(b"\r\n", b"\n")
+                return data.replace(b"\r\n", b"\n")
+        return data
+
+    def _carry(self) -> None:
+        last_bytes = 2 * limits.MIB  # more than a pipe holds, after which a survivor must be writing
+        while last_bytes > 0:
+            ready = self._ready(100 if self._terminal else None, self._outlet, self._stop_seen)
+            if self._outlet not in ready:
+                if ready and not self._ready(200, self._outlet):
+                    return
+                if self._terminal:
+                    self._terminal.mirror()
+                continue
+            with self._lock:
+                data = self._read()
+                self._log.write(data)
+            if not data or not self._pass_on(data):
+                with self._lock:  # if our reader has gone, the command now meets a broken pipe too
+                    self._is_open = False
+                    os.close(self._outlet)
+                return
+            if self._stop_seen in ready:
+                last_bytes -= len(data)
+                if time.monotonic() > self._stop_by and not self._ready(0, self._outlet):
+                    return
+
+    def _pass_on(self, data: bytes) -> bool:
+        if self._destination is None:
+            return True
+        self.is_waiting = True
+        try:
+            write_all(self._destination, data)
+        except OSError:
+            return False
+        finally:
+            self.is_waiting = False
+        return True
+
+    def catch_up(self) -> None:
+        """Wait, briefly, until what has been written so far is in the log."""
+        for _ in range(250):
+            with self._lock:
+                if not self._is_open or not self._ready(0, self._outlet):
+                    return
+            time.sleep(0.001)
+
+    def resize(self) -> None:
+        with self._lock:
+            if self._terminal and self._is_open:
+                self._terminal.resize()
+
+    def stop(self) -> None:
+        """Ask it to carry what is left and end."""
+        self._stop_by = time.monotonic() + 0.2
+        os.close(self.inlet)
+        os.close(self._stop)
+
+    def finish(self, *, restore_terminal: bool) -> None:
+        self._thread.join()
+        os.close(self._stop_seen)
+        if self._terminal and restore_terminal:
+            with suppress(OSError):
+                self._terminal.restore()
+        if not self._is_open:
+            return
+        if self._destination is not None:
+            # A process that the command left in the background must not lose its output, nor die of that.
+            actions = [
+                (os.POSIX_SPAWN_DUP2, self._outlet, 0),
+                (os.POSIX_SPAWN_DUP2, self._destination, 1),
+                (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
+            ]
+            with suppress(OSError):
+                os.posix_spawn("/bin/cat", ["cat"], {}, file_actions=actions, setsigmask=())
+        os.close(self._outlet)
+
+
+def standard_relays(log: LogFile) -> dict[int, Relay]:
+    """For standard output and error. Where they are one file they share a relay, which keeps their order."""
+    files = {}
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            files[descriptor] = os.fstat(descriptor)
+    if len(files) == 2 and os.path.samestat(files[1], files[2]):
+        return dict.fromkeys(files, Relay(log, 1))
+    return {descriptor: Relay(log, descriptor) for descriptor in files}

@@ -1,0 +1,78 @@
+"""`firstfault sweep`"""
+
+from collections.abc import Sequence
+
+import click
+
+from firstfault.causes.analysis import Settings, analyzer_for
+from firstfault.cli.common import analysis_options, complain, output_options, parallel_options
+from firstfault.cli.output import Output
+from firstfault.cli.run import no_trace_option, require_posix
+from firstfault.render import Options, Result, render
+
+_STREAMS = ("text", "json", "markdown")  # the formats in which one answer can follow another
+
+
+@click.command("sweep", short_help="Run many jobs under limits, then group and compare them.")
+@click.argument("file", metavar="JOBS.toml", type=click.Path(readable=False))
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False),
+    metavar="DIR",
+    help="Keep logs and results here.",
+)
+@parallel_options
+@no_trace_option
+@output_options
+@analysis_options
+def command(
+    file: str,
+    out: str,
+    jobs: int | None,
+    scheduler: str | None,
+    no_trace: bool,
+    output: Output,
+    settings: Settings,
+) -> int:
+    """Run each job of JOBS.toml under each variant, and sort the failures by cause.
+
+    The same command again resumes: finished jobs are not run twice.
+
+    Exit status: 0 if every job was ok or skipped, else 1.
+    """
+    require_posix()
+    from firstfault.capture.sweep.conclusion import conclude
+    from firstfault.capture.sweep.plan import load_plan
+    from firstfault.capture.sweep.results import Folder
+    from firstfault.capture.sweep.schedule import Stopped, Sweep
+
+    plan = load_plan(file)
+    analyzer_for(settings)  # a bad rule file is refused before anything runs
+    with Folder(out) as folder:
+        output.check([file, *settings.rules, settings.baseline, folder.results_path])
+        sweep = Sweep(folder, settings, trace=not no_trace, redact=output.redact, warn=complain)
+        try:
+            results = sweep.run(plan, jobs=jobs, scheduler=scheduler)
+        except Stopped as stop:
+            complain("stopped; the same command resumes")
+            return 128 + stop.signal
+        _write(output, conclude(plan, results, folder, settings))
+    is_whole = len(results) == len(plan)
+    return int(not is_whole or any(result.status not in ("ok", "skip") for result in results))
+
+
+def _write(output: Output, answers: Sequence[Result]) -> None:
+    if output.format not in _STREAMS:
+        output.write(answers[-1])
+        return
+    gap = "" if output.format == "json" else "\n"
+    if output.path:
+        options = Options(
+            format=output.format, full=output.full, explain=output.explain, redact=output.redact
+        )
+        output.write_text(gap.join(render(answer, options) for answer in answers))
+        return
+    for index, answer in enumerate(answers):
+        output.write_text(gap if index else "")
+        output.write(answer)
