@@ -46,7 +46,7 @@ _ASSIGNMENT = Pattern(
     r"|auth|authorization))(?P<sign>\\?[\"']?[ \t]*(?:=>?|:)[ \t]*| +)(?P<quote>b?\\?[\"'])?"
 )
 _VALUE_LIMIT = 8_192
-_BARE_VALUE_END = Pattern(r"[\s\"'`]|[,;&][\w.-]+[=:]|[,;&)}]+(?:\s|$)")
+_BARE_VALUE_END = Pattern(r"[\s\"'`]|[,;&][\w.-]+[=:]|[,;&)}\]]+(?:\s|$)")
 _PASSWORD_NAME = Pattern(r"(?i)(?:password|passwd|passphrase|secret)$")
 _SHORT_PASSWORD_NAME = Pattern(r"(?:(?:DB|SQL|USER|ADMIN|SMTP|MAIL|PROXY|REDIS|AUTH)_(?:PASS|PWD)|\bPwd)$")
 _TOKEN_NAME = Pattern(
@@ -59,6 +59,7 @@ _VOCABULARY_NAME = Pattern(
 _PLACEHOLDER = Pattern(r"(?i)(?:none|null|nil|nothing|true|false|yes|no|undefined|str|string|\*+|\.\.\.)$")
 _TEMPLATE = Pattern(r"\$[{(A-Z_]|\{|<|%[s(]|\[|=|:")
 _CODE = Pattern(r"[A-Za-z_][\w.]*[(\[]|(?:self|this|args|opts|config|cfg|settings|os|process)\.")
+_AFTER_FLAG = Pattern(r"-|(?:is|was|and|or|to|for|in|on|via|with|must|requires|option|argument|flag)$")
 _WORDS = Pattern(r"[A-Za-z_.:/-]*$")
 _NUMBER = Pattern(r"[\d.,e+-]*[a-zA-Z]{0,2}$")
 
@@ -93,13 +94,13 @@ def _is_secret(name: str, sign: str, value: str, *, quoted: bool, alone: bool) -
     """Logs say `tokens=512`, `password=password)` and `bad password: too short` too, so the value counts."""
     if not value or _PLACEHOLDER.match(value) or _TEMPLATE.match(value):
         return False
-    if not quoted and (_CODE.match(value) or value.lower() == name.lower()):
+    if not quoted and (_CODE.match(value) or value.lower() == name.lower().lstrip("-").replace("-", "_")):
         return False
-    if not sign.strip() and not (name.startswith("--") and not value.startswith("-")):
+    if not sign.strip() and _AFTER_FLAG.match(value):
         return False
     prose = sign.startswith(":") and not quoted and not alone
     if _PASSWORD_NAME.search(name) or _SHORT_PASSWORD_NAME.search(name):
-        return not (prose and _WORDS.match(value))
+        return not (prose and (len(value) < 4 or _WORDS.match(value)))
     variable = name.isupper() and "_" in name
     if not _TOKEN_NAME.search(name):
         return variable and name.endswith("_KEY") and _looks_random(value, 16)
@@ -123,6 +124,8 @@ def _mask_assignments(text: str) -> str:
         else:
             value = rest[: end.start()] if (end := _BARE_VALUE_END.search(rest)) else rest
         before = text[max(0, match.start() - 80) : match.start()].rpartition("\n")[2]
+        if before.endswith("/") and sign == ":":  # a file and its line, or its test
+            continue
         alone = value == rest and not before.strip()  # as in YAML
         if _is_secret(name, sign, value, quoted=bool(quote), alone=alone):
             pieces += (text[done:start], MASK)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from firstfault.frames.names import base_name
 from firstfault.model import Frame
 
 _LONGEST_CYCLE = 8
@@ -30,7 +31,10 @@ def index_of(culprit: Frame | None, frames: Sequence[Frame]) -> int | None:
         same_call = (frame.function, frame.address) == (culprit.function, culprit.address)
         if same_call and frame.line in (None, culprit.line) and frame.file in (None, culprit.file):
             return index
-    return None
+    if culprit.function or not (culprit.file and culprit.line):
+        return None
+    place = base_name(culprit.file), culprit.line  # a test runner names only the place
+    return next((i for i, f in enumerate(frames) if (base_name(f.file or ""), f.line) == place), None)
 
 
 def fold(frames: Sequence[Frame], culprit: int | None = None, limit: int | None = None) -> list[Run]:

@@ -1,6 +1,7 @@
 """Names and paths, cut down to what a reader needs."""
 
 import posixpath
+from collections.abc import Sequence
 
 from firstfault.frames.names import qualified_name
 from firstfault.patterns import Pattern
@@ -69,6 +70,15 @@ def short_function(function: str, width: int) -> str:
     if function.startswith(("(", "<")) or ".(" in function:  # a Julia functor, a Rust impl, a Go method
         return clip(short_types(function, width), width)
     return clip_start(qualified_name(function), width)
+
+
+def common_folder(paths: Sequence[str]) -> str:
+    """The folder or archive that holds all the paths, with its last separator."""
+    first, last = min(paths, default=""), max(paths, default="")
+    ends = [
+        end for end, character in enumerate(first, 1) if character in "/!" and last.startswith(first[:end])
+    ]
+    return first[: max(ends, default=0)]
 
 
 def short_path(path: str) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from firstfault.frames.shorten import clip
 from firstfault.model import Comparison
 from firstfault.render import Options, Result, wording
-from firstfault.render.outline import Cause, causes_of, regressed, topics_of, warnings_of
+from firstfault.render.outline import Cause, causes_of, topics_of, unexplained, warnings_of
 from firstfault.render.plain import describe_cause
 from firstfault.render.safety import defuse_commands
 from firstfault.render.workspace import Workspace
@@ -41,10 +41,10 @@ def _annotations(result: Result) -> Iterator[_Annotation]:
         if cause.change != "gone":
             yield _Annotation("error" if cause.pressing else "warning", cause.title, cause)
     if isinstance(result, Comparison):
-        explained = {job for cause in causes for job in cause.logs}
-        for job in result.jobs:
-            if regressed(job) and job.job not in explained:
-                yield _Annotation("error", f"{job.job}: {job.change}", "It failed, and no cause was found.")
+        for job in unexplained(result):
+            yield _Annotation(
+                "error", f"{job}: failed, no cause found", f"{job} now fails, and no cause was found."
+            )
     elif isinstance(result, Sequence):
         for report in result:
             if report.outcome != "passed" and not report.causes:

@@ -86,7 +86,7 @@ def _comparison(comparison: Comparison, options: Options) -> Element:
     suite, causes = Element("testsuite", name="jobs"), causes_of(comparison)
     texts: dict[str, list[tuple[str, str]]] = {}
     for cause in causes:
-        text = describe_cause(cause, Options(explain=options.explain), stacks=True) if cause.places else ""
+        text = describe_cause(cause, options, stacks=True) if cause.places else ""
         for job_name in cause.logs:
             texts.setdefault(job_name, []).append((cause.title, text))
     for job in comparison.jobs:

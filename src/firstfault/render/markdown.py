@@ -10,7 +10,15 @@ from firstfault.frames.shorten import clip, short_types
 from firstfault.model import Comparison, Failure, Report
 from firstfault.patterns import Pattern
 from firstfault.render import Options, Result, wording
-from firstfault.render.outline import Cause, Topic, causes_of, topics_of, version_changes, warnings_of
+from firstfault.render.outline import (
+    Cause,
+    Topic,
+    causes_of,
+    topics_of,
+    unexplained,
+    version_changes,
+    warnings_of,
+)
 from firstfault.render.plain import stack_lines
 from firstfault.render.safety import defuse_commands
 
@@ -19,6 +27,7 @@ SUMMARY_BYTES = 1_000_000  # ... and 1 MiB in a step summary, which `--full` may
 
 _CUT = "*The rest is left out to stay within GitHub's size limit. `--format html` shows it all.*"
 _DETAILED_CAUSES = 10
+_LISTED_CAUSES = 30
 _LINE_CHARACTERS = 300
 _BACKTICKS = Pattern(r"`+")
 _WORD = Pattern(r"(?:`[^`]+`|\S)+")
@@ -113,13 +122,18 @@ class _Writer:
             yield f"## {wording.headline(result)}"
         if topics := [topic for topic in topics if topic.newly][: self.limit(8)]:
             yield "### New themes" if isinstance(result, Comparison) else "### Themes"
-            numbers = {cause: str(number) for number, cause in enumerate(causes, 1)}
             unit = "job" if isinstance(result, Comparison) else "log"
             for topic in topics:
-                members = wording.some([numbers[cause] for cause in topic.causes], 12)
-                size = wording.plural(len(topic.newly), unit)
-                yield f"- **{size}:** {code(topic.title)} (causes {members}). {prose(topic.evidence)}"
-        for number, cause in enumerate(causes, 1):
+                facts = [
+                    f"**{wording.plural(len(topic.newly), unit)}:** {code(topic.title)}",
+                    prose(topic.evidence),
+                ]
+                facts.append(f"In {self.names(topic.newly, 5)}.")
+                if example := next((cause.example for cause in topic.causes if cause.example), None):
+                    facts[-1] += f" See {code(example.log)}, line {example.line}."
+                yield "- " + "\n  - ".join(filter(None, facts))
+        listed = causes if self.full else causes[:_LISTED_CAUSES]
+        for number, cause in enumerate(listed, 1):
             title = code(short_types(cause.title, 160))
             if self.full or (number <= _DETAILED_CAUSES and cause.newly):
                 yield f"### {number}. {title}"
@@ -128,6 +142,8 @@ class _Writer:
                 yield f"{number}. {title}: {cause.reach}" + (
                     "" if self.single else f" ({self.names(cause.logs or cause.before, 3)})"
                 )
+        if len(listed) < len(causes):
+            yield f"And {wording.plural(len(causes) - len(listed), 'more cause')}; `--full` lists them."
 
     def cause(self, cause: Cause) -> Iterator[str]:
         failure, facts = cause.example, []
@@ -183,10 +199,12 @@ class _Writer:
     def closing(self, result: Result) -> Iterator[str]:
         facts = []
         if isinstance(result, Comparison):
+            if jobs := unexplained(result):
+                facts.append(f"**Now failing, with no cause found:** {self.names(jobs)}")
             if versions := version_changes(result):
                 facts.append(f"**Versions:** {self.names(versions, 12)}")
             if result.rerun:
-                facts.append(f"**Run again:** {self.names(result.rerun, 100)}")
+                facts.append(f"**Run again:** {self.names(result.rerun, 50)}")
             for change in wording.CHANGES[:-1]:
                 if jobs := [job.job for job in result.jobs if job.change == change]:
                     facts.append(f"**{change.title()}:** {self.names(jobs, 12)}")

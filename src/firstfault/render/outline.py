@@ -146,8 +146,21 @@ def topics_of(result: Result, causes: list[Cause]) -> list[Topic]:
     return sorted(topics, key=lambda topic: (-len(topic.newly), -len(topic.logs)))
 
 
+def ranking(topics: list[Topic], causes: list[Cause]) -> list[Topic | Cause]:
+    """Themes and the causes outside them, by how many logs they newly explain."""
+    themed = {cause for topic in topics for cause in topic.causes}
+    entries: list[Topic | Cause] = [*topics, *(cause for cause in causes if cause not in themed)]
+    return sorted(entries, key=lambda entry: (-len(entry.newly), -len(entry.before)))
+
+
 def regressed(job: JobComparison) -> bool:
     return job.change in ("broke", "changed") or (job.change == "added" and job.after == "failed")
+
+
+def unexplained(comparison: Comparison) -> list[str]:
+    """The regressions whose logs show no cause."""
+    explained = {job for group in comparison.groups for job in group.after}
+    return [job.job for job in comparison.jobs if regressed(job) and job.job not in explained]
 
 
 def version_changes(comparison: Comparison) -> list[str]:

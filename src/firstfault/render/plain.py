@@ -17,7 +17,7 @@ def describe_cause(cause: Cause, options: Options, *, stacks: bool) -> str:
     if cause.change or len(cause.logs) > 1 or not cause.example:
         logs = cause.newly or cause.logs or cause.before
         lines.append(
-            f"{cause.reach.capitalize()}: {wording.some(logs, None if options.full else _LISTED_LOGS)}"
+            f"{cause.reach.capitalize()}: {wording.some(logs, _LISTED_LOGS * (20 if options.full else 1))}"
         )
     if cause.shared and len(cause.logs) > 1:
         lines.append(f"All share: {wording.shared(cause.shared)}")

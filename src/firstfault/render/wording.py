@@ -214,11 +214,14 @@ def remarks(failure: Failure) -> list[str]:
 
 def explanation(failure: Failure) -> list[str]:
     """What `--explain` adds."""
-    lines = [f"{reason.about}: {reason.text}" for reason in failure.reasons]
+    reasons = sorted(
+        failure.reasons, key=lambda reason: (reason.about == "fingerprint", reason.about != "role")
+    )
+    lines = [f"read as: {failure.format}, category {failure.category}"]
     if diagnosis := failure.diagnosis:
         proof = evidence(failure, always=True)
         lines.append(f"diagnosis: rule {diagnosis.rule}, {diagnosis.confidence}. {proof}".strip())
-    lines.append(f"read as: {failure.format}, category {failure.category}")
+    lines += (f"{reason.about}: {reason.text}" for reason in reasons)
     lines.append(f"fingerprint{' (generic)' if failure.generic else ''}: {failure.fingerprint}")
     return lines
 

@@ -13,12 +13,21 @@ from firstfault.frames.folding import Run, fold, index_of
 from firstfault.frames.shorten import short_types
 from firstfault.model import Comparison, Failure, Stack
 from firstfault.render import Options, Result, wording
-from firstfault.render.outline import Cause, causes_of, topics_of, version_changes, warnings_of
+from firstfault.render.outline import (
+    Cause,
+    Topic,
+    causes_of,
+    ranking,
+    topics_of,
+    version_changes,
+    warnings_of,
+)
 from firstfault.render.safety import defuse_markup
 from firstfault.version import __version__
 
 _FOLDER = os.path.dirname(__file__)
 _CHART_BARS = 10
+_RECOVERED = 5
 _SHOWN_FRAMES = 12
 _FOLDED_FRAMES = 200  # that one fold holds
 _UNFOLDING_CAUSES = 200  # further down, a stack has only the frames worth reading: this keeps the page small
@@ -46,24 +55,24 @@ def write(result: Result, options: Options) -> str:
     )
     comparison = result if isinstance(result, Comparison) else None
     single = result[0] if isinstance(result, Sequence) and len(result) == 1 else None
-    sizes = {
-        cause: (cause.example.count or 1) if single and cause.example else len(cause.logs) for cause in causes
-    }
-    bars = causes[:_CHART_BARS] if len(causes) > 1 or comparison else []
+    topics = [topic for topic in topics_of(result, causes) if topic.logs]
+    entries = ranking(topics, causes)
+    bars = _bars(entries) if len(causes) > 1 or comparison else []
+    sizes = {entry: len(entry.logs) for entry in bars}
+    if single:
+        sizes = {cause: cause.example.count or 1 for cause in causes if cause.example}
     style, script = _asset("page.css"), _asset("page.js")
     page = environment.get_template("page.html.jinja").render(
-        heading=f"{wording.run_name(single)}: {wording.verdict(single)}"
-        if single
-        else wording.headline(result),
+        heading=wording.verdict(single) if single else wording.headline(result),
         single=single,
         comparison=comparison,
         versions=version_changes(comparison) if comparison else [],
         warnings=warnings_of(result),
         causes=causes,
-        topics=[topic for topic in topics_of(result, causes) if topic.logs],
-        rows=_rows(result, causes),
-        numbers={cause: number for number, cause in enumerate(causes, 1)},
-        anchors=_anchors(causes),
+        topics=topics,
+        entries=entries,
+        rows=_rows(result, causes, options.full),
+        anchors=_anchors(causes) | {topic: f"theme-{number}" for number, topic in enumerate(topics, 1)},
         bars=bars,
         sizes=sizes,
         scale=max((max(sizes[cause], len(cause.before), 1) for cause in bars), default=1),
@@ -93,10 +102,17 @@ def _hash(text: str) -> str:
     return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
 
 
-def _anchors(causes: list[Cause]) -> dict[Cause, str]:
+def _bars(entries: list[Topic | Cause]) -> list[Topic | Cause]:
+    """The first entries. A comparison keeps room for the largest of those that are not new."""
+    old = [entry for entry in entries if not entry.newly]
+    new = [entry for entry in entries if entry.newly][: _CHART_BARS - min(len(old), 3)]
+    return (new + old)[:_CHART_BARS]
+
+
+def _anchors(causes: list[Cause]) -> dict[Topic | Cause, str]:
     """From the fingerprint, so that a link still works in tomorrow's report. Generic ones can recur."""
     seen: Counter[str] = Counter()
-    anchors = {}
+    anchors: dict[Topic | Cause, str] = {}
     for cause in causes:
         seen[cause.key] += 1
         anchors[cause] = f"cause-{cause.key}" + (f"-{seen[cause.key]}" if seen[cause.key] > 1 else "")
@@ -115,7 +131,7 @@ def _related(cause: Cause) -> list[Failure]:
     return [failure for failure in cause.report.failures if failure.of == cause.example.id]
 
 
-def _rows(result: Result, causes: list[Cause]) -> list[Row]:
+def _rows(result: Result, causes: list[Cause], full: bool) -> list[Row]:
     by_log: dict[str, list[Cause]] = {}
     for cause in causes:
         for log in cause.logs:
@@ -143,8 +159,8 @@ def _rows(result: Result, causes: list[Cause]) -> list[Row]:
             for failure in report.failures
             if failure.role == "recovered"
         ]
-        remarks = (
-            report.notes + recovered[:5] + [f"And from {len(recovered) - 5:,} more."] * (len(recovered) > 5)
-        )
+        if len(recovered) > _RECOVERED and not full:
+            recovered[_RECOVERED:] = [f"And from {len(recovered) - _RECOVERED:,} more."]
+        remarks = report.notes + recovered
         rows.append(Row(report.log, report.outcome, wording.test_counts(report), found, remarks))
     return rows

@@ -1,25 +1,25 @@
 "use strict";
 // The page is whole without this script, which adds search, filters, paging and the choice of theme.
-const PAGE = 100;
+const MORE = 500;
 const byId = (id) => document.getElementById(id);
 const search = byId("search");
 const filters = [search, byId("category"), byId("state"), byId("outcome")];
 
 // Shows the items of a section that match, a page at a time: laying out thousands is what takes time.
-function pagedList(section, passesFilters) {
+function pagedList(section, pageSize, passesFilters) {
   const items = [...section.querySelectorAll(".item")];
   const status = section.querySelector("[role=status]");
   const more = section.querySelector(".more");
   const total = status.textContent;
   const texts = new Map();
-  let limit = PAGE;
+  let limit = pageSize;
 
   function text(item) {
     if (!texts.has(item)) texts.set(item, item.textContent.toLowerCase());
     return texts.get(item);
   }
 
-  function update(newLimit = PAGE) {
+  function update(newLimit = pageSize) {
     limit = newLimit;
     const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
     const found = items.filter((item) => passesFilters(item) && words.every((word) => text(item).includes(word)));
@@ -34,37 +34,40 @@ function pagedList(section, passesFilters) {
 
   more.addEventListener("click", () => {
     const next = limit;
-    update(limit + 5 * PAGE)[next].querySelector("summary, a")?.focus();
+    update(limit + MORE)[next].querySelector("summary, a")?.focus();
   });
-  return { update, items };
+  return { update };
 }
 
 function has(item, name, select) {
   return !select.value || item.dataset[name].split(",").includes(select.value);
 }
 
+const themes = pagedList(byId("themes"), 5, () => !byId("category").value && !byId("state").value);
 const causes = pagedList(
   byId("causes"),
+  100,
   (item) => has(item, "category", byId("category")) && has(item, "state", byId("state")),
 );
-const rows = pagedList(byId("rows"), (item) => has(item, "state", byId("outcome")));
+const rows = pagedList(byId("rows"), 100, (item) => has(item, "state", byId("outcome")));
 
 function update() {
+  themes.update();
   causes.update();
   rows.update();
 }
 
-function showLinkedCause() {
-  const cause = byId(location.hash.slice(1));
-  if (!causes.items.includes(cause)) return;
-  if (cause.hidden) {
+function showLinked() {
+  const item = byId(location.hash.slice(1));
+  if (!item?.matches("details.item")) return;
+  if (item.hidden) {
     for (const filter of filters) filter.value = "";
     update();
-    cause.hidden = false;
+    item.hidden = false;
   }
-  cause.open = true;
-  cause.scrollIntoView();
-  cause.querySelector("summary").focus({ preventScroll: true });
+  item.open = true;
+  item.scrollIntoView();
+  item.querySelector("summary").focus({ preventScroll: true });
 }
 
 function setTheme(dark) {
@@ -75,9 +78,9 @@ function setTheme(dark) {
 for (const filter of filters) filter.addEventListener("input", update);
 for (const control of document.querySelectorAll(".scripted")) control.hidden = false;
 byId("theme").addEventListener("click", () => setTheme(document.documentElement.dataset.theme !== "dark"));
-addEventListener("hashchange", showLinkedCause);
+addEventListener("hashchange", showLinked);
 addEventListener("click", (event) => {
-  if (event.target.hash && event.target.hash === location.hash) showLinkedCause(); // no hashchange follows
+  if (event.target.closest("a")?.hash === location.hash) showLinked(); // no hashchange follows
 });
 addEventListener("keydown", (event) => {
   if (event.key === "/" && event.target !== search && !event.ctrlKey && !event.metaKey) {
@@ -90,4 +93,4 @@ const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 prefersDark.addEventListener("change", () => setTheme(prefersDark.matches));
 setTheme(prefersDark.matches);
 update();
-showLinkedCause();
+showLinked();

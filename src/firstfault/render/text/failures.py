@@ -44,7 +44,8 @@ def flagged(failure: Failure | None) -> str:
 def body(page: Page, failure: Failure, title: str, indent: int, detail: Detail) -> list[str]:
     """All that goes under the title."""
     folds = _folds(page, failure, detail)
-    lines = [*_message(page, failure, title, indent, detail), *place(page, failure, indent)]
+    lines = _message(page, failure, title, indent, detail) + culprit_line(page, failure, indent)
+    lines += _origin(page, failure, indent)
     for remark in wording.remarks(failure)[: None if page.full else detail.remarks]:
         lines += page.paragraph(remark, indent, limit=detail.remark_lines)
     lines += _source(page, failure, indent, detail) + _stacks(page, failure, folds, indent)
@@ -73,27 +74,33 @@ def _message(page: Page, failure: Failure, title: str, indent: int, detail: Deta
     return [" " * indent + page.paint("| ", "dim") + row for row in rows]
 
 
-def place(page: Page, failure: Failure, indent: int) -> list[str]:
-    """The culprit, then the test and the process."""
-    lines = []
-    if culprit := failure.culprit:
-        name = wording.function_of(culprit, full=page.full)
-        where = wording.place_of(culprit, full=page.full)
-        lead = f"in {name}   " if name and where else f"in {name}" if name else "at "
-        if not page.full:
-            where = clip_start(where, max(page.width - indent - len(lead), 24))
-        lines.append(" " * indent + lead + page.paint(where, "place"))
+def culprit_line(page: Page, failure: Failure, indent: int, lead: str = "") -> list[str]:
+    if failure.culprit is None:
+        return []
+    name = wording.function_of(failure.culprit, full=page.full)
+    where = wording.place_of(failure.culprit, full=page.full)
+    lead += f"in {name}   " if name else "at "
+    if not page.full:
+        where = clip_start(where, max(page.width - indent - len(lead), 24))
+    return [(" " * indent + lead + page.paint(where, "place")).rstrip()] if name or where else []
+
+
+def _origin(page: Page, failure: Failure, indent: int) -> list[str]:
+    """The test and the process."""
     origin = []
     if failure.test:
         test = failure.test if page.full else clip_start(failure.test, page.width - indent - 12)
         origin.append(f'from test "{test}"')
         if frame := wording.test_frame(failure):
             origin.append(wording.place_of(frame, full=page.full))
-    if whereabouts := wording.whereabouts(failure):
-        origin.append(f"{'on' if whereabouts.startswith('host ') else 'in'} {whereabouts}")
+    whereabouts = wording.whereabouts(failure)
+    if not page.full and whereabouts.removeprefix("pid ").isdigit():
+        whereabouts = ""  # one process's id tells a reader nothing
+    if whereabouts:
+        origin.append(whereabouts if origin else f"from {whereabouts}")
     if failure.time and (page.full or whereabouts):
         origin.append(f"at {failure.time}")
-    return lines + page.paragraph("   ".join(origin), indent, limit=2)
+    return page.paragraph("   ".join(origin), indent, limit=2)
 
 
 def _size(stack: Stack) -> int:

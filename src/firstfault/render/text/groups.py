@@ -2,24 +2,33 @@
 
 from collections.abc import Iterator
 
-from firstfault.frames.names import base_name
-from firstfault.frames.shorten import clip_start, short_types
-from firstfault.model import Comparison, Grouping
+from firstfault.frames.shorten import clip_start, common_folder, short_types
+from firstfault.model import Comparison, Failure, Grouping
 from firstfault.render import wording
-from firstfault.render.outline import Cause, Topic, causes_of, topics_of, version_changes
-from firstfault.render.text.failures import BRIEF, MEDIUM, RICH, Detail, body, explanation, flagged, place
+from firstfault.render.outline import (
+    Cause,
+    Topic,
+    causes_of,
+    ranking,
+    topics_of,
+    unexplained,
+    version_changes,
+)
+from firstfault.render.text.failures import BRIEF, MEDIUM, RICH, Detail, body, culprit_line, flagged
 from firstfault.render.text.page import SCREEN, Page, blocks, first_that_fits
 
-_CAUSES_PER_THEME = 2
+_CAUSES_PER_THEME = 5
+_FEWEST_LISTED = 10
 
 
 def groups_text(page: Page, result: Grouping | Comparison) -> list[str]:
     causes = causes_of(result)
     topics = topics_of(result, causes)
-    head = [*page.paragraph(wording.headline(result), style="bold"), *page.warnings(result.warnings, 2)]
+    head = page.paragraph(wording.headline(result), style="bold")
+    warnings = page.warnings(result.warnings, 1)
     if isinstance(result, Grouping):
-        return _Screen(page, head, topics, causes, [], "log").lines()
-    tail = _other_changes(page, result, causes)
+        return _Screen(page, head, topics, causes, warnings, "log").lines()
+    tail = _other_changes(page, result, causes) + warnings
     topics = [topic for topic in topics if topic.newly]
     causes = [cause for cause in causes if cause.newly]
     new = sum(cause.change == "new" for cause in causes)
@@ -44,9 +53,9 @@ class _Screen:
     ) -> None:
         self.page, self.head, self.tail, self.unit = page, head, tail, unit
         self.wanted = set(causes)
-        themed = {cause for topic in topics for cause in topic.causes}
-        entries: list[Topic | Cause] = [*topics, *(cause for cause in causes if cause not in themed)]
-        self.entries = sorted(entries, key=lambda entry: -len(entry.newly))
+        named = [log for cause in causes for log in cause.logs if unit == "log" and not page.full]
+        self.folder = common_folder(named)
+        self.entries = ranking(topics, causes)
 
     def lines(self) -> list[str]:
         if self.page.full or self.page.explain:
@@ -58,7 +67,7 @@ class _Screen:
         if count <= 6:
             yield from (self._attempt(count, count, detail) for detail in (RICH, MEDIUM, BRIEF))
         for detailed in range(min(count, 8), 0, -1):
-            for listed in range(min(count, SCREEN // 2), min(count, detailed + 4) - 1, -1):
+            for listed in range(min(count, SCREEN // 2), min(count, _FEWEST_LISTED) - 1, -1):
                 yield self._attempt(detailed, listed, None)
 
     def _attempt(self, detailed: int, listed: int, detail: Detail | None) -> list[str]:
@@ -91,52 +100,61 @@ class _Screen:
             flags = flagged(entry.example) if limit == 1 else ""
             return self.page.heading(label, flags + title, entry.reach, limit)
         reach = ("new in " if self.unit == "job" else "") + wording.plural(len(entry.newly), self.unit)
-        causes = wording.plural(len(self._causes(entry)), "cause")
-        return self.page.heading(label, f"Theme: {title}", f"{reach}, {causes}", limit)
+        return self.page.heading(label, f"Theme: {title}", reach, limit)
 
     def _theme(self, label: str, topic: Topic, detail: Detail | None) -> list[str]:
+        """Where room is short, its largest cause stands for all."""
         page, indent = self.page, len(label)
         lines = self._title(label, topic, 2) + page.paragraph(topic.evidence, indent, limit=2)
         causes, bullet = self._causes(topic), " " * indent + "- "
         if page.full or page.explain:
             return lines + [line for cause in causes for line in self._cause(bullet, cause, detail)]
-        shown = causes[: _CAUSES_PER_THEME if detail is None else 5]
-        for cause in shown:
-            lines += self._title(bullet, cause, 1)
-            if cause is shown[0] and cause.example:
-                lines += place(page, cause.example, indent + 2)[:1]
-        more = f"{wording.plural(len(causes) - len(shown), 'more cause')}. " if causes != shown else ""
-        return lines + self._logs(f"{more}{self.unit.title()}s: ", topic.newly, indent)
+        if detail:
+            for cause in causes[:_CAUSES_PER_THEME]:
+                lines += self._title(bullet, cause, 1) + _gist(page, cause.example, indent + 2)
+                lines += self._example(cause, indent + 2)
+        elif causes:
+            lines += _gist(page, causes[0].example, indent, "e.g. ") + self._example(causes[0], indent)
+        return lines + self._logs(f"{wording.plural(len(causes), 'cause')}, in: ", topic.newly, indent)
 
     def _cause(self, label: str, cause: Cause, detail: Detail | None) -> list[str]:
         page, indent, example = self.page, len(label), cause.example
         lines = self._title(label, cause, 2)
         if example and detail:
             lines += body(page, example, cause.title, indent, detail)
-        elif example:
-            lines += place(page, example, indent)[: bool(example.culprit)]
-            for remark in filter(
-                None, (wording.known(example), wording.GUESS * example.guess, wording.advice(example))
-            ):
-                lines += page.paragraph(remark, indent, limit=2)
-            lines += explanation(page, example, indent)
+        else:
+            lines += _gist(page, example, indent)
         if cause.shared and len(cause.logs) > 1:
             lines += page.paragraph(f"All share: {wording.shared(cause.shared)}", indent, limit=1)
-        if example:
-            log = example.log if page.full else clip_start(example.log, page.width - indent - 20)
-            lines.append(page.line(f"See {log}:{example.line}", indent, "place"))
+        lines += self._example(cause, indent)
         if len(cause.newly) > 1 or not example:
             lines += self._logs(f"{self.unit.title()}s: ", cause.newly, indent)
         return lines
 
+    def _example(self, cause: Cause, indent: int) -> list[str]:
+        """Where to read the bug best."""
+        if cause.example is None:
+            return []
+        log = cause.example.log
+        log = log if self.page.full else clip_start(log, self.page.width - indent - 14)
+        return [self.page.line(f"See {log}:{cause.example.line}", indent, "place")]
+
     def _logs(self, label: str, logs: list[str], indent: int) -> list[str]:
-        names = [base_name(log) for log in logs]
-        distinct = not self.page.full and len(set(names)) == len(names)
-        return self.page.listing(label, names if distinct else logs, indent)
+        return self.page.listing(label, [log.removeprefix(self.folder) for log in logs], indent)
+
+
+def _gist(page: Page, failure: Failure | None, indent: int, lead: str = "") -> list[str]:
+    """The culprit and the advice."""
+    if failure is None:
+        return []
+    lines = culprit_line(page, failure, indent, lead)
+    for remark in (wording.known(failure), wording.GUESS * failure.guess, wording.advice(failure)):
+        lines += page.paragraph(remark, indent, limit=2)
+    return lines
 
 
 def _other_changes(page: Page, comparison: Comparison, causes: list[Cause]) -> list[str]:
-    lines = []
+    lines = page.listing("Now failing, with no cause found: ", unexplained(comparison))
     for label, kept in (
         ("Gone", [cause for cause in causes if cause.change == "gone"]),
         ("As before", [cause for cause in causes if cause.change != "gone" and not cause.newly]),
@@ -156,5 +174,7 @@ def _other_changes(page: Page, comparison: Comparison, causes: list[Cause]) -> l
             lines += page.listing(
                 f"{change.title()}: ", [job.job for job in comparison.jobs if job.change == change]
             )
-    lines += page.listing("Versions: ", version_changes(comparison), limit=2)
-    return lines + page.listing(f"Run again ({len(comparison.rerun):,}): ", comparison.rerun, limit=2)
+    lines += page.listing(
+        "Versions: ", version_changes(comparison), limit=1 if len(comparison.jobs) > 1 else 3
+    )
+    return lines + page.listing(f"Run again ({len(comparison.rerun):,}): ", comparison.rerun)

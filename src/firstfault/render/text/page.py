@@ -75,7 +75,8 @@ class Page:
         shown = warnings if self.full or len(warnings) <= limit else warnings[: limit - 1]
         lines = [line for text in shown for line in self.paragraph(f"Warning: {text}", 0, "unknown", 2)]
         if len(shown) < len(warnings):
-            lines.append(f"{wording.plural(len(warnings) - len(shown), 'more warning')}; --full shows all.")
+            more = wording.plural(len(warnings) - len(shown), "more warning" if shown else "warning")
+            lines.append(self.line(f"{more}; --full shows them.", style="unknown"))
         return lines
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from firstfault.frames.shorten import clip_start, short_types
+from firstfault.frames.shorten import clip_start, common_folder, short_types
 from firstfault.model import Report
 from firstfault.render import wording
 from firstfault.render.text.failures import (
@@ -19,7 +19,7 @@ from firstfault.render.text.page import SCREEN, Page, blocks, first_that_fits
 
 # The detail of the first cause and of the next ones, and how many get more than a line.
 _PLANS = ((RICH, RICH, 9), (RICH, MEDIUM, 9), (RICH, BRIEF, 9), (MEDIUM, BRIEF, 9), (MEDIUM, BRIEF, 3))
-_LAST_PLANS = ((MEDIUM, BARE, 1), (BRIEF, BARE, 1))
+_LAST_PLANS = ((MEDIUM, BARE, 1), (BRIEF, BARE, 1), (BARE, BARE, 1))
 _LISTED_CAUSES = 12
 _DETAILED_LOGS = 12
 
@@ -87,11 +87,12 @@ def _table(page: Page, reports: Sequence[Report]) -> list[list[str]]:
     """A line per log, the failed ones first."""
     ranked = sorted(reports, key=lambda report: wording.OUTCOMES.index(report.outcome))
     warned = sum(bool(report.warnings) for report in reports)
-    shown = ranked[: SCREEN - 8]
-    column = min(max((len(report.log) for report in shown), default=0), page.width // 3)
-    rows = []
+    shown = ranked[: SCREEN - 10]
+    folder = common_folder([report.log for report in reports])
+    column = min(max((len(report.log) - len(folder) for report in shown), default=0), page.width // 3)
+    rows = [page.line(f"In {clip_start(folder, page.width - 3)}", style="dim")] if folder else []
     for report in shown:
-        name = f"{clip_start(report.log, column):<{column}}  "
+        name = f"{clip_start(report.log.removeprefix(folder), column):<{column}}  "
         if roots := report.roots:
             title = flagged(roots[0]) + short_types(wording.title(roots[0]), page.width // 2)
             more = f" (+{len(roots) - 1})" if len(roots) > 1 else ""

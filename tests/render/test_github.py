@@ -1,0 +1,82 @@
+import re
+from collections import Counter
+from urllib.parse import unquote
+
+import pytest
+from render.samples import MARKUP, comparison, everywhere, failure, frame, grouping, report, show
+
+from firstfault.model import Known, Stack
+
+
+def annotations(result):
+    """Split as the runner does: properties end at the first `::`, and are parted by commas."""
+    found = []
+    for line in show(result, "github").splitlines():
+        level, properties, message = re.fullmatch(r"::(\w+) (.*?)::(.*)", line).groups()
+        pairs = (pair.split("=", 1) for pair in properties.split(","))
+        found.append({"level": level, "message": unquote(message)} | {k: unquote(v) for k, v in pairs})
+    return found
+
+
+def test_the_annotation_is_on_the_culprits_line():
+    error, notice = annotations([report(failure())])
+    assert (error["level"], error["file"], error["line"]) == ("error", "src/rates.py", "12")
+    assert error["title"] == "KeyError: 'rate1'"
+    assert "Log: cart.log, line 20\n" in error["message"]
+    assert notice["message"] == "1 log: 1 failed"
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("{root}/src/new.c", "src/new.c"),
+        ("{root}/build/../src/a.c", "src/a.c"),
+        ("../../src/a.c", "src/a.c"),
+        ("/container/checkout/src/a.c", "src/a.c"),
+        ("./lib/b.c", "lib/b.c"),
+        ("D:\\a\\shop\\shop\\src\\w.c", "src/w.c"),
+        ("{root}-other/b.c", None),
+        ("../outside.c", None),
+        ("{root}/.venv/lib/site-packages/x/a.py", None),
+        ("<string>", None),
+    ],
+)
+def test_paths_are_made_relative_to_the_workspace(path, expected, tmp_path, monkeypatch):
+    root = tmp_path / "checkout"
+    (root / "src").mkdir(parents=True)
+    (root / "src" / "a.c").touch()
+    (tmp_path / "outside.c").touch()
+    monkeypatch.setenv("GITHUB_WORKSPACE", str(root))
+    culprit = frame("f", path.format(root=root), 3)
+    assert annotations([report(failure(culprit=culprit, stacks=[]))])[0].get("file") == expected
+
+
+def test_a_fault_inside_a_library_is_put_on_its_caller():
+    frames = [frame("inner", "/opt/lib/x.c", 5, "library"), frame("outer", "src/main.c", 9)]
+    error = annotations([report(failure(culprit=frames[0], stacks=[Stack(frames=frames)]))])[0]
+    assert (error["file"], error["line"]) == ("src/main.c", "9")
+
+
+def test_it_stays_within_githubs_limits_and_counts_the_rest():
+    result = grouping([1] * 900)
+    result.warnings = ["cut"] * 30
+    found = annotations(result)
+    assert Counter(item["level"] for item in found) == {"error": 10, "warning": 10, "notice": 2}
+    assert found[9]["title"] == "And 891 more"
+    assert max(len(item["message"]) for item in found) <= 4096
+
+
+def test_only_what_needs_attention_is_an_error():
+    levels = {item["title"]: item["level"] for item in annotations(comparison())}
+    assert [levels.get(f"KeyError: 'rate{id}'") for id in (1, 2, 3)] == ["warning", None, "error"]
+    assert annotations([report(failure(known=Known()))])[0]["level"] == "warning"
+    assert annotations([report(outcome="failed")])[0]["level"] == "error"
+    assert [item["level"] for item in annotations([report()])] == ["notice"]
+
+
+@pytest.mark.parametrize("text", [*MARKUP, "a,line=9::b"])
+def test_log_text_adds_no_property(text):
+    first = annotations(everywhere(text)["report"])[0]
+    assert first["title"] == text.replace("\n", "\\n")
+    assert first.get("line", "3") == "3"
+    assert set(first) <= {"level", "message", "title", "file", "line"}
