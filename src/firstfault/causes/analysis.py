@@ -6,7 +6,7 @@ import stat
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from msgspec import Struct
 
@@ -152,19 +152,23 @@ def analyze(
     Raises `FirstfaultError` if a log or a rule file cannot be read.
     """
     settings = Settings(
-        rules=tuple(map(os.fspath, rules)), baseline=os.fspath(baseline) if baseline else None
+        rules=tuple(os.fspath(path) for path in rules), baseline=os.fspath(baseline) if baseline else None
     )
     analyzer = analyzer_for(settings)
     if isinstance(log, str | os.PathLike):
         answers = analyzer.one_run([os.fspath(log)], name)
-    elif isinstance(log, bytes) or not isinstance(log, Sequence):
-        file = io.BytesIO(log) if isinstance(log, bytes) else log
+    elif isinstance(log, bytes) or hasattr(log, "read"):
+        file = io.BytesIO(log) if isinstance(log, bytes) else cast("BinaryIO", getattr(log, "buffer", log))
+        if isinstance(file, io.StringIO):
+            file = io.BytesIO(file.read().encode(errors="replace"))
         answers = analyzer.as_one_run(list(analyzer.read(sources_in(file, name or "-"))), name)
     else:
         answers = analyzer.one_run([os.fspath(path) for path in log], name)
     errors = [answer for answer in answers if isinstance(answer, InputError)]
     fatal = [error for error in errors if not isinstance(error, BinaryInputError)]
-    if fatal or not answers or not isinstance(report := answers[-1], Report):
-        raise (fatal or errors or [FirstfaultError("no log was given")])[0]
+    if not answers:
+        raise FirstfaultError("no log was given")
+    if fatal or not isinstance(report := answers[-1], Report):
+        raise (fatal or errors)[0]
     report.warnings += (f"skipped {error}" for error in errors)
     return report

@@ -86,7 +86,7 @@ def fingerprints_in(readings: Sequence[Reading]) -> frozenset[str]:
 
 
 def _describe(event: Event, context: Context, report: Report) -> None:
-    """All that follows from an event alone. The user's settings come last: they never change a fingerprint."""
+    """All that follows from an event alone. Settings come last: they never change a fingerprint."""
     finding = event.finding
     printed = (
         [Stack(s.label, [replace(frame) for frame in s.frames], s.omitted) for s in finding.stacks]
@@ -151,7 +151,7 @@ def _list_failures(
 
 
 def _add_users_knowledge(failure: Failure, context: Context) -> None:
-    if not failure.generic and hasattr(context.rules, "known_for"):
+    if not failure.generic:
         failure.known = context.rules.known_for(failure.fingerprint)
     if context.source and failure.culprit:
         from firstfault.frames.source import source_lines

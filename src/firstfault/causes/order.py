@@ -25,7 +25,7 @@ def _moment(time: str | None) -> tuple[Moment, object] | None:
 
 
 def in_order(events: Sequence[Event]) -> list[Event]:
-    """By their clocks if several processes or files are involved and all clocks are alike, else as printed."""
+    """By their clocks if they come from several processes or files with like clocks, else as printed."""
     if len({(event.finding.log, event.finding.process) for event in events}) < 2:
         return list(events)
     moments = [moment for event in events if (moment := _moment(event.finding.time))]

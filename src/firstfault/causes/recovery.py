@@ -116,7 +116,7 @@ def _passing_verdicts(events: Sequence[Event], marks: Sequence[Mark]) -> None:
         following = verdicts[index] if (index := bisect_right(lines, finding.line)) < len(lines) else None
         if finding.category in _ALWAYS_COUNT:
             continue
-        if final and final.kind == "passed" and final.line > finding.line:
+        if final and final.kind == "passed" and final.line >= finding.line:
             event.decide("recovered", f"the job passed, at line {final.line}")
         elif following and following.kind == "passed" and not finding.line < stopped < following.line:
             # Tests start programs that are meant to fail, and the runner knows best.

@@ -1,6 +1,7 @@
 """The options that commands share. Each decorator passes its command one object instead of many flags."""
 
 import functools
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from typing import Any
 import click
 
 from firstfault.causes.analysis import Settings
+from firstfault.causes.rules.load import find_rule_files
 from firstfault.cli.output import Output
 from firstfault.errors import BinaryInputError, InputError
 from firstfault.model import Report
@@ -58,6 +60,9 @@ def analysis_options(command: Command) -> Command:
         source: str | None,
         **rest: Any,
     ) -> int:
+        rules += tuple(
+            path for path in find_rule_files(os.getcwd()) if path not in map(os.path.abspath, rules)
+        )
         symbolize = symbolize or bool(binaries)
         settings = Settings(
             rules=rules, baseline=baseline, symbolize=symbolize, binaries=binaries, source=source

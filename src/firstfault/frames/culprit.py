@@ -2,9 +2,11 @@
 
 from msgspec.structs import replace
 
-from firstfault.frames.names import base_name
-from firstfault.model import Frame
+from firstfault.frames.names import base_name, qualified_name
+from firstfault.model import Frame, Stack
 from firstfault.readers.shared.finding import Finding
+
+_OURS = ("user", "library")
 
 
 def choose_culprit(finding: Finding) -> tuple[Frame | None, str]:
@@ -14,29 +16,50 @@ def choose_culprit(finding: Finding) -> tuple[Frame | None, str]:
         return None, "the stack shows only where the failure was noticed"
     if finding.blame == "place":
         return place, "the tool reports this place" if place else "the tool reports no place"
-    for stack in finding.stacks:
-        frames = stack.frames
-        ours = [index for index, frame in enumerate(frames) if frame.role in ("user", "library")]
-        if not ours:
-            continue
-        index = ours[0]
-        passed = ", ".join(dict.fromkeys(str(frame.role) for frame in frames[:index]))
-        why = (
-            f"frame {index} is the innermost outside {passed} code" if index else "it is the innermost frame"
+    candidates = [
+        (stack, index, frame)
+        for stack in _telling_stacks(finding)
+        for index, frame in enumerate(stack.frames)
+        if frame.role in _OURS
+    ]
+    if not candidates:
+        if place:
+            return place, "the tool reports this place, and no frame is better"
+        return (
+            None,
+            "no frame is the user's or a library's" if finding.stacks else "the log has no stack for it",
         )
-        if finding.blame == "caller" and frames[index].role == "library":
-            index = next((other for other in ours if frames[other].role == "user"), index)
-            if index != ours[0]:
-                why = f"frame {index} is the user's innermost; the library above it only rejected the call"
-        return _with_place(frames[index], place if index == 0 else None), why
-    if place:
-        return place, "the tool reports this place, and no frame is better"
-    return None, "no frame is the user's or a library's" if finding.stacks else "the log has no stack for it"
+    stack, index, frame = candidates[0]
+    if finding.blame == "caller" and frame.role == "library":
+        if caller := next((other for _, _, other in candidates if other.role == "user"), None):
+            return caller, "it is the user's innermost frame; the library above it only rejected the call"
+    passed = ", ".join(dict.fromkeys(str(above.role) for above in stack.frames[:index]))
+    why = f"frame {index} is the innermost outside {passed} code" if index else "it is the innermost frame"
+    return _with_place(frame, place, is_top=index == 0), why
 
 
-def _with_place(frame: Frame, place: Frame | None) -> Frame:
+def _telling_stacks(finding: Finding) -> list[Stack]:
+    """The failing stack and those that describe the same failure, without the idle threads."""
+    stacks = finding.stacks[:1] + [s for s in finding.stacks[1:] if not _is_bystander(s)]
+    if finding.facts.get("signal"):
+        # The interpreter's frames only show who called the code that crashed.
+        stacks.sort(key=lambda stack: not any(f.language == "native" and f.function for f in stack.frames))
+    return stacks
+
+
+def _is_bystander(stack: Stack) -> bool:
+    return (stack.label or "").startswith(("Thread ", "thread ", "goroutine "))
+
+
+def _with_place(frame: Frame, place: Frame | None, *, is_top: bool) -> Frame:
     """A tool may name the file and line of a frame that has only a function."""
-    if place and place.file and not frame.line:
-        if not frame.file or base_name(frame.file) == base_name(place.file):
-            return replace(frame, file=place.file, line=place.line)
-    return frame
+    if (
+        not (place and place.file)
+        or frame.line
+        or (frame.file and base_name(frame.file) != base_name(place.file))
+    ):
+        return frame
+    same = (
+        place.function and frame.function and qualified_name(place.function) == qualified_name(frame.function)
+    )
+    return replace(frame, file=place.file, line=place.line) if is_top or same else frame

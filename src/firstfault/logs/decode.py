@@ -85,11 +85,11 @@ class Decoder:
     def _whole_lines(self) -> Iterator[bytes]:
         half = limits.LINE_BYTES // 2
         unfinished = b""
-        while data := self._stream.read(CHUNK_BYTES):
+        while data := self._stream.read(self._stream.size_to_line_end(CHUNK_BYTES)):
             if self._wide:
                 data = self._wide.decode(data).encode()
             if end := data.rfind(b"\n") + 1:
-                yield b"".join((unfinished, memoryview(data)[:end]))
+                yield b"".join((unfinished, memoryview(data)[:end])) if unfinished else data[:end]
                 unfinished = data[end:]
             else:
                 unfinished += data
@@ -121,8 +121,10 @@ def _wide_encoding(sample: bytes) -> str | None:
         return "utf-16"
     start = sample[:2048]
     even, odd = start[0::2].count(0), start[1::2].count(0)
-    if max(even, odd) > len(start) * 0.3 and min(even, odd) <= len(start) * 0.02:
-        return "utf-16-le" if odd > even else "utf-16-be"
+    if min(even, odd) * 2 < max(even, odd) > len(start) * 0.15:
+        encoding = "utf-16-le" if odd > even else "utf-16-be"
+        if "\0" not in start.decode(encoding, "replace"):
+            return encoding
     return None
 
 

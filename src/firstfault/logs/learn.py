@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from firstfault.logs.prefixes import KNOWN, LABEL
 
 MAX_PREFIX = 200
+_NEARLY_ALL = 0.9
 
 _TOKEN = re.compile(r"\w[\w.\-/]{0,120}| {1,80}|.")
 _NAME = r"\w[\w.\-/]{0,120}"
@@ -24,8 +25,10 @@ _OWN_TEXT = re.compile(
         \#\d | \#\s | @\s | at\s | File\s" | frame\s\#? | ==\d{1,9}== | --\d{1,9}-- | [│┃╭╰] | E\s\s
       | \[\d{1,7}\]PETSC | \[[\w.-]{1,80}:\s{0,3}\d{1,9}\s?[\]:] | \[\s{0,3}\d{1,3}%\] | \[\d{1,6}/\d{1,6}\]
       | \[(?:INFO|ERROR|WARNING)\] | \[[\s=A-Z-]{10}\] | npm\s | make(?:\[\d{1,3}\])?: | Exception\s
-      | \[?[IWEF]\d{4,8}\s | [IWEF]\s\S{1,200}:\d | (?:ERROR|FAIL|FAILED|Error|error|WARNING|warning|E|W)\b:?\s
-      | (?:srun|slurm\w{0,8}|forrtl|bash|sh|ld|collect2|kernel)[\w.\[\]-]{0,60}: | \S{0,200}/(?:ld|bash|sh)[.\w]{0,8}:
+      | \[?[IWEF]\d{4,8}\s | [IWEF]\s\S{1,200}:\d
+      | (?:ERROR|FAIL|FAILED|Error|error|WARNING|warning|E|W)\b:?\s
+      | (?:srun|slurm\w{0,8}|forrtl|bash|sh|ld|collect2|kernel)[\w.\[\]-]{0,60}:
+      | \S{0,200}/(?:ld|bash|sh)[.\w]{0,8}:
       | (?:[A-Za-z]:)?[^\s:\[]{1,200}\.[A-Za-z+]\w{0,5}(?::\d|\(\d|:\s(?:line|In)\s|::|:\()
     )""",
     re.VERBOSE | re.ASCII,
@@ -47,25 +50,27 @@ class Layer:
         return text[found.end() :]
 
 
-def learn_layer(lines: Sequence[str], starts: Sequence[str]) -> Layer | None:
-    """The prefix that `lines` share. `starts` are those among them that may start a report."""
+def learn_layer(lines: Sequence[str], first_trigger: Callable[[str], int | None]) -> Layer | None:
+    """The prefix that `lines` share."""
     lines = [line for line in lines if line]
     if len(lines) < 2:
         return None
-    layer = _line_numbers(lines) or _shared_prefix(lines)
-    if layer is None:
+    # Most logs have no such prefix, which their first characters already show.
+    kinds = Counter("w" if (first := line.lstrip()[:1]).isalnum() else first for line in lines)
+    if kinds.most_common(1)[0][1] < _NEARLY_ALL * len(lines):
         return None
-    # A stack's frames are alike too, but the line that starts a report is not one of them.
-    if 2 * sum(not layer.pattern.match(line) for line in starts) > len(starts):
-        return None
-    return layer
+    if numbers := _line_numbers(lines):
+        # A stack's frames are numbered too, but the line that starts its report is not.
+        others = [line for line in lines if not numbers.pattern.match(line)]
+        return None if any(first_trigger(line) is not None for line in others) else numbers
+    return None if _is_listed(lines) else _shared_prefix(lines, first_trigger)
 
 
 def _line_numbers(lines: Sequence[str]) -> Layer | None:
     """As `cat -n`, `grep -n`, `less -N` and editors show them."""
     numbered = re.compile(r" {0,8}(\d{1,9})(\t|: ?|-| ?[|│] ?|\. | {1,2}|$)")
     found = [match for line in lines if (match := numbered.match(line))]
-    if len(found) < 0.9 * len(lines):
+    if len(found) < _NEARLY_ALL * len(lines):
         return None
     numbers = [int(match[1]) for match in found]
     steps = [after - before for before, after in pairwise(numbers)]
@@ -75,25 +80,36 @@ def _line_numbers(lines: Sequence[str]) -> Layer | None:
     return Layer(rf" {{0,8}}\d{{1,9}}(?:{re.escape(separator)}|{re.escape(separator.rstrip())}$|$)")
 
 
-def _shared_prefix(lines: Sequence[str]) -> Layer | None:
-    enough = max(2.0, 0.9 * len(lines))
-    # Most logs have no such prefix, which their first characters already show.
-    kinds = Counter("w" if (first := line.lstrip()[:1]).isalnum() else first for line in lines)
-    if kinds.most_common(1)[0][1] < enough or _is_listed(lines):
-        return None
+def _shared_prefix(lines: Sequence[str], first_trigger: Callable[[str], int | None]) -> Layer | None:
+    """Walks all lines a token at a time, for as long as they agree."""
+    # A prefix stands before all kinds of text. A thousand progress lines are only one kind.
+    wordings = {line: _shape(line) for line in lines}
+    kinds = len(set(wordings.values()))
     rows = [(line, len(line) - len(line.lstrip(" "))) for line in lines]
     columns: list[list[str]] = []
+    triggers: dict[str, int] | None = None
     best = depth = 0
     while len(columns) < 40:
         column, rows = _next_column(rows)
-        if len(rows) < enough or rows[0][1] > MAX_PREFIX:
+        agreeing = len({wordings[line] for line, _ in rows})
+        if (
+            len(rows) < _NEARLY_ALL * len(lines)
+            or agreeing < max(2.0, 0.8 * kinds)
+            or rows[0][1] > MAX_PREFIX
+        ):
             break
         columns.append(column)
         depth += (column[0] in _OPENING) - (column[0] in _CLOSING and depth > 0)
-        if depth == 0 and _can_end(columns, rows):
-            best = len(columns)
-            if _is_listed([line[position:].removeprefix(" ") for line, position in rows]):
-                break
+        if depth or not _can_end(columns, rows):
+            continue
+        if triggers is None:
+            triggers = {line: start for line in lines if (start := first_trigger(line)) is not None}
+        # The lines that start reports have the prefix too, and their triggers come after it.
+        if 2 * len({line for line, end in rows if end <= triggers.get(line, -3) + 2}) < len(triggers):
+            break
+        best = len(columns)
+        if _is_listed([line[position:].removeprefix(" ") for line, position in rows]):
+            break
     return Layer(_source(columns[:best])) if best else None
 
 
@@ -126,7 +142,7 @@ def _can_end(columns: list[list[str]], rows: list[tuple[str, int]]) -> bool:
     last = columns[-1][0]
     if _is_word(last) or last in _OPENING or last in "\"'`,.=/\\@_":
         return False
-    spaced = sum(line[end : end + 1] in ("", " ") for line, end in rows) >= 0.9 * len(rows)
+    spaced = sum(line[end : end + 1] in ("", " ") for line, end in rows) >= _NEARLY_ALL * len(rows)
     if not spaced and last not in _STRONG_ENDS and columns[-2:-1] and columns[-2][0] not in _CLOSING:
         return False
     if len(columns) == 1:

@@ -44,7 +44,7 @@ def decode(raw: bytes) -> str:
 class Unwrapper:
     """Strips the known prefixes, and those that this log's head shows on nearly every line."""
 
-    def __init__(self, head: bytes, has_trigger: Callable[[bytes], object]) -> None:
+    def __init__(self, head: bytes, first_trigger: Callable[[str], int | None]) -> None:
         self._layers: list[Layer] = []
         raw = head.split(b"\n", 400)[:400]
         # Some pastes put an empty line after every line.
@@ -57,10 +57,7 @@ class Unwrapper:
         raw = [line for line in raw if line and not line.startswith((b"```", b"~~~"))]
         while len(self._layers) < _MAX_LAYERS:
             texts = [self.unwrap(line, 0).text for line in raw]
-            if not learn_layer(texts, ()):
-                break
-            starts = [text for text in texts if has_trigger(text.encode())]
-            if not (layer := learn_layer(texts, starts)):
+            if not (layer := learn_layer(texts, first_trigger)):
                 break
             self._layers.append(layer)
 

@@ -85,7 +85,7 @@ def open_sources(path: str, folder: str = "") -> Iterator[Source | InputError]:
         status = os.fstat(file.fileno())
         # Stopping at the size of this moment ends the read of a file that is still growing.
         size = status.st_size if stat.S_ISREG(status.st_mode) and status.st_size else None
-        yield from sources_in(file, printable(path), size)  # type: ignore[arg-type]
+        yield from sources_in(file, printable(path), size)
 
 
 def sources_in(file: BinaryIO, name: str, size: int | None = None) -> Iterator[Source | InputError]:

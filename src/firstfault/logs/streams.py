@@ -1,5 +1,6 @@
 """Byte streams that never raise: damage ends the stream and leaves a warning."""
 
+import os
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -54,6 +55,17 @@ class ByteStream:
             data, self._peeked = self._peeked[:size], self._peeked[size:]
             return data
         return self._read(size)
+
+    def size_to_line_end(self, size: int) -> int:
+        """About `size`, but such that a read from a plain file ends with a line and needs no second copy."""
+        if self.parent or self._peeked or self.size is None or self.size - self.taken <= size:
+            return size
+        probe = min(size, 1024)
+        try:
+            end = os.pread(self.file.fileno(), probe, self.taken + size - probe).rfind(b"\n")  # type: ignore[attr-defined]
+        except (OSError, AttributeError):
+            return size
+        return size if end < 0 else size - probe + end + 1
 
     def _read(self, size: int) -> bytes:
         if self.size is not None:

@@ -1,4 +1,4 @@
-"""The part of a log that is in memory: the chunk being scanned, a little before it, and what was read ahead."""
+"""The part of a log that is in memory: the chunk being scanned, and what readers need around it."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -93,9 +93,6 @@ class Window:
         if offset <= 0 or not (chunk := self.chunk_at(offset - 1)):
             return None
         return chunk.start + chunk.data.rfind(b"\n", 0, offset - 1 - chunk.start) + 1
-
-    def is_near_end(self, offset: int, distance: int) -> bool:
-        return self.chunk_at(offset + distance) is None
 
     def bytes_at(self, offset: int, size: int) -> bytes:
         parts = []

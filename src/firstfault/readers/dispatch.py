@@ -1,17 +1,21 @@
 """The one pass over a log: scan each chunk, and hand every line with a trigger to its readers."""
 
 import os
-from collections import Counter
+import re
+from collections import Counter, deque
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 
 from msgspec import Struct
 
 from firstfault import limits
-from firstfault.logs.decode import Decoder
-from firstfault.logs.lines import Unwrapper
-from firstfault.logs.scan import Scanner
+from firstfault.logs.decode import CONTINUED, Decoder
+from firstfault.logs.lines import Line, Unwrapper
+from firstfault.logs.scan import BackgroundScan, Hits, Scanner
 from firstfault.logs.sources import Source
 from firstfault.logs.window import Chunk, Window
+from firstfault.patterns import Match
+from firstfault.readers.floods import Floods, depends_on_numbers
 from firstfault.readers.restarts import Restarts
 from firstfault.readers.shared.cursor import Cursor, local_prefixes
 from firstfault.readers.shared.finding import Finding, Mark
@@ -21,7 +25,9 @@ from firstfault.readers.shared.state import LogState, wording
 _CALLS_PER_READER = 30_000
 _LINES_PULLED = 600_000
 _BASELINE_LINES = 500_000
-_DIGITS = b"0123456789"
+_BACKGROUND_FROM = 4 * limits.MIB
+_SCAN_AHEAD = 4  # chunks
+_FEW_HITS = 100  # in a chunk
 
 
 def is_strict() -> bool:
@@ -57,18 +63,19 @@ class Dispatcher:
     def read(
         self, source: Source, baseline: frozenset[int] = frozenset(), wordings: set[int] | None = None
     ) -> Reading:
-        """`baseline` has the wordings of a passing run's lines. This log's own go into `wordings`, if given."""
+        """`baseline` has the wordings of a passing run's lines. This log's own go into `wordings`."""
         decoder = Decoder(source.name, source.stream)
-        unwrapper = Unwrapper(decoder.head, self.scanner.scan)
+        unwrapper = Unwrapper(decoder.head, self.scanner.first_trigger)
         log = LogState(source.name, Window(decoder), unwrapper, baseline)
         one_pass = _Pass(self, log)
         restarts = Restarts(log)
-        for chunk in log.window.chunks():
-            one_pass.read_chunk(chunk)
-            restarts.search(chunk)
-            if wordings is not None and chunk.lines_before < _BASELINE_LINES:
-                lines = chunk.data.split(b"\n")[: _BASELINE_LINES - chunk.lines_before]
-                wordings.update(wording(unwrapper.unwrap(raw, 0).text) for raw in lines)
+        with closing(one_pass):
+            for chunk in log.window.chunks():
+                one_pass.read_chunk(chunk)
+                restarts.search(chunk)
+                if wordings is not None and chunk.lines_before < _BASELINE_LINES:
+                    lines = chunk.data.split(b"\n")[: _BASELINE_LINES - chunk.lines_before]
+                    wordings.update(wording(unwrapper.unwrap(raw, 0).text) for raw in lines)
         one_pass.finish()
         warnings = decoder.warnings + log.warnings
         count, omitted = log.window.lines, one_pass.omitted
@@ -84,16 +91,52 @@ class _Pass:
         self._calls: Counter[Reader] = Counter()
         self._found: Counter[Reader] = Counter()
         self._broken: set[Reader] = set()
-        self._idle: set[bytes] = set()  # lines, less their digits, that no reader's `start` matches
-        self._misses = 0
+        self._floods = Floods(dispatcher.scanner.triggers)
+        self._is_flooded = False
+        self._tail_start = 0
+        self._scans: BackgroundScan | None = None
+        self._submitted: deque[Chunk] = deque()
         self.omitted = 0
 
+    def close(self) -> None:
+        if self._scans:
+            self._scans.close()
+
+    def _scan(self, chunk: Chunk) -> Hits:
+        scanner = self._dispatcher.scanner
+        if self._scans and self._submitted:
+            self._submitted.popleft()
+            hits = self._scans.next_hits()
+        else:
+            hits = scanner.scan(chunk.data)
+        # Each hit needs the interpreter, so a second thread pays only where they are few.
+        while (
+            chunk.start >= _BACKGROUND_FROM and len(hits) < _FEW_HITS and len(self._submitted) < _SCAN_AHEAD
+        ):
+            if not (
+                ahead := self._log.window.chunk_at((self._submitted[-1] if self._submitted else chunk).end)
+            ):
+                break
+            self._scans = self._scans or BackgroundScan(scanner)
+            self._scans.submit(ahead.data)
+            self._submitted.append(ahead)
+        return hits
+
     def read_chunk(self, chunk: Chunk) -> None:
-        data = chunk.data
+        data, window = chunk.data, self._log.window
+        ends_soon = window.chunk_at(chunk.end + limits.TAIL_BYTES) is None
+        self._tail_start = window.size - limits.TAIL_BYTES if ends_soon else chunk.end
+        if self._is_flooded and not ends_soon and not self._submitted:
+            omitted = self._floods.in_chunk(data)
+            if omitted is not None:
+                self.omitted += omitted
+                return
         self._taken = {offset for offset in self._taken if offset >= chunk.start}
+        hits = self._scan(chunk)
+        self._is_flooded = len(hits) > 5 * _FEW_HITS and bool(self._floods.omits)
         start = end = -1
         triggers: list[int] = []
-        for position, trigger in self._dispatcher.scanner.scan(data):
+        for position, trigger in hits:
             if position > end:
                 if triggers:
                     self._offer(chunk.start + start, data[start:end], triggers)
@@ -105,62 +148,72 @@ class _Pass:
             self._offer(chunk.start + start, data[start:end], triggers)
 
     def _offer(self, offset: int, raw: bytes, triggers: Sequence[int]) -> None:
-        if self._idle and raw.translate(None, _DIGITS) in self._idle:
+        dispatcher, log, floods = self._dispatcher, self._log, self._floods
+        if floods.omits and offset < self._tail_start and (omits := floods.in_line(raw)) is not None:
+            self.omitted += omits
             return
-        dispatcher, log = self._dispatcher, self._log
         indices = {index: trigger for trigger in triggers for index in dispatcher.readers_of[trigger]}
-        line, forms, matched = None, [], False
+        line, wanted, omitted = None, False, False
+        unmatched: list[Reader] = []
         for index in sorted(indices):
             reader = dispatcher.readers[index]
             if not reader.passive and (offset in self._taken or offset < self._taken_until):
-                matched = True
+                wanted = True
                 continue
             if line is None or b"\r" in raw:
                 trigger = dispatcher.scanner.triggers[indices[index]]
-                line = log.unwrapper.unwrap(raw.removeprefix(b"\x1f"), 0, trigger)
+                line = log.unwrapper.unwrap(raw.removeprefix(CONTINUED), 0, trigger)
                 line, forms = local_prefixes(line, log.label_kind)
             if reader in self._broken:
                 continue
             try:
-                if match := reader.start.search(line.text):
-                    matched = True
-                    if self._has_budget(reader, offset):
-                        line.number = log.window.number_at(offset)
-                        cursor = Cursor(
-                            log,
-                            format=reader.name,
-                            offset=offset,
-                            line=line,
-                            match=match,
-                            forms=forms,
-                            loose=reader.loose,
-                        )
-                        self._run(reader, cursor)
+                if not (match := reader.start.search(line.text)):
+                    unmatched.append(reader)
+                elif self._has_budget(reader, offset):
+                    wanted = True
+                    line.number = log.window.number_at(offset)
+                    self._run(reader, offset, line, match, forms)
+                else:
+                    omitted = omitted or bool(self._found[reader])
             except Exception as error:
                 self._report(reader, error, log.window.number_at(offset))
-        if not matched:
-            self._misses += 1
-            if self._misses > 1000 and len(self._idle) < 20_000 and len(raw) < 1000:
-                self._idle.add(raw.translate(None, _DIGITS))
+        self.omitted += omitted
+        if (
+            line
+            and not wanted
+            and floods.has_become_one(raw)
+            and not depends_on_numbers(unmatched, line.text)
+        ):
+            floods.add(raw, omitted)
 
     def _has_budget(self, reader: Reader, offset: int) -> bool:
         """After a flood a reader rests, except at the end of the log, where the verdict is."""
+        log = self._log
         self._calls[reader] += 1
-        is_full = self._found[reader] >= limits.FINDINGS_PER_READER
-        if not is_full and self._calls[reader] <= _CALLS_PER_READER:
+        if self._found[reader] < limits.FINDINGS_PER_READER and self._calls[reader] <= _CALLS_PER_READER:
             # A reader that has said little is heard even when others have used up the log's share.
-            if self._log.lines_pulled <= _LINES_PULLED or self._calls[reader] <= 20:
+            if log.lines_pulled <= _LINES_PULLED or self._calls[reader] <= 20:
                 return True
-        distance = limits.TAIL_BYTES if self._log.lines_pulled <= 2 * _LINES_PULLED else 4096
-        if self._log.window.is_near_end(offset, distance):
+        if offset >= self._tail_start and (
+            log.lines_pulled <= 2 * _LINES_PULLED or log.window.size - offset < 4096
+        ):
             return True
-        if self._found[reader]:
-            self.omitted += 1
         if not reader.passive:
-            self._log.warn(f"too many {reader.name} reports: only the first and the last ones were read")
+            log.warn(f"too many {reader.name} reports: only the first and the last ones were read")
         return False
 
-    def _run(self, reader: Reader, cursor: Cursor) -> None:
+    def _run(
+        self, reader: Reader, offset: int, line: Line, match: Match, forms: list[re.Pattern[str]]
+    ) -> None:
+        cursor = Cursor(
+            self._log,
+            format=reader.name,
+            offset=offset,
+            line=line,
+            match=match,
+            forms=forms,
+            loose=reader.loose or not reader.triggers,
+        )
         results = list(reader.read(cursor))
         findings = [result for result in results if isinstance(result, Finding)]
         for finding in findings:
@@ -195,15 +248,6 @@ class _Pass:
         for reader in self._dispatcher.readers:
             try:
                 if not reader.triggers and (match := reader.start.search(line.text)):
-                    cursor = Cursor(
-                        log,
-                        format=reader.name,
-                        offset=offset,
-                        line=line,
-                        match=match,
-                        forms=forms,
-                        loose=True,
-                    )
-                    self._run(reader, cursor)
+                    self._run(reader, offset, line, match, forms)
             except Exception as error:
                 self._report(reader, error, line.number)

@@ -3,8 +3,14 @@
 import importlib
 import os
 import sys
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, partial
 
+import msgspec
+from msgspec.structs import replace
+
+from firstfault.readers.shared.cursor import Cursor
+from firstfault.readers.shared.finding import Finding, Mark
 from firstfault.readers.shared.reader import Reader
 
 ENTRY_POINT_GROUP = "firstfault.readers"
@@ -41,7 +47,7 @@ def plug_ins() -> tuple[list[Reader], list[str]]:
         except Exception as error:
             warnings.append(f"the plug-in {entry.name} could not be loaded: {type(error).__name__}: {error}")
         else:
-            readers += offered
+            readers += (replace(reader, read=partial(_checked, reader)) for reader in offered)
     return readers, warnings
 
 
@@ -51,6 +57,13 @@ def _check(reader: object) -> None:
     triggers = reader.triggers
     if isinstance(triggers, str) or not all(text and not {"\0", "\n"} & set(text) for text in triggers):
         raise ValueError("triggers must be a tuple of non-empty strings, each within one line")
+
+
+def _checked(reader: Reader, cursor: Cursor) -> Iterator[Finding | Mark]:
+    """A value of the wrong type fails here, where the warning can name the plug-in."""
+    for result in reader.read(cursor):
+        msgspec.convert(msgspec.to_builtins(result), Mark if isinstance(result, Mark) else Finding)
+        yield result
 
 
 def _may_have_plug_ins() -> bool:

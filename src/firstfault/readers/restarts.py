@@ -2,6 +2,8 @@
 
 import re
 
+import stringzilla
+
 from firstfault.logs.lines import Line
 from firstfault.logs.window import Chunk
 from firstfault.readers.shared.state import LogState, wording
@@ -41,7 +43,7 @@ class Restarts:
         opening = [line for line in self._opening if line.number < first[0]]
         position = 0
         while opening and self._candidates < _MAX_CANDIDATES:
-            if (position := chunk.data.find(self._needle, position)) < 0:
+            if (position := stringzilla.find(chunk.data, self._needle, position)) < 0:
                 return
             offset = chunk.start + chunk.data.rfind(b"\n", 0, position) + 1
             position = chunk.data.index(b"\n", position)
@@ -60,9 +62,7 @@ class Restarts:
             or wording(lines[0].text) != wording(opening[0].text)
         ):
             return False
-        if len({wording(line.text) for line in opening}) == 1:
-            # "step 1" and "step 9" are one loop; only the very same words show a new start.
-            return lines[0].text == opening[0].text
-        wordings = {wording(line.text) for line in lines}
-        same_count = lines[0].text == opening[0].text or len(opening) >= 4
-        return same_count and sum(wording(line.text) in wordings for line in opening) >= _SHARE * len(opening)
+        wanted = {wording(line.text) for line in opening}
+        found = wanted.intersection(wording(line.text) for line in lines)
+        # "step 1" and "step 9" are one loop. Other numbers are allowed only where much else is the same.
+        return (lines[0].text == opening[0].text or len(found) >= 4) and len(found) >= _SHARE * len(wanted)

@@ -220,7 +220,7 @@ class Cursor:
         return count
 
     def behind(self, *, own: bool = True) -> Iterator[Line]:
-        """The lines before `line`, nearest first, as far back as the limit. `own=False` gives every process's."""
+        """The lines before `line`, nearest first. `own=False` gives those of every process."""
         log, offset, number, foreign = self.log, self._start, self.line.number, 0
         numbered = (entry := log.window.line_at(offset)) is not None and entry[2]
         floor = self._start - limits.LOOK_BACK_BYTES
@@ -244,9 +244,9 @@ class Cursor:
         return (line for line, _ in self._pull(self._start, self.line.number, own=False, skip_first=True))
 
     def finding(self, type: str | None, message: str, category: Category, **fields: Any) -> Finding:
-        """A finding for the lines taken so far. `fields` are those of `Finding`, and override its defaults."""
+        """A finding for the lines taken so far. `fields` are those of `Finding`."""
         last = next((line for line in reversed(self.taken) if line.text), self.line)
-        defaults = {
+        defaults: dict[str, Any] = {
             "format": self._format,
             "line": self.line.number,
             "span": (self.line.number, last.number),
@@ -258,7 +258,7 @@ class Cursor:
 
     def mark(self, kind: MarkKind, **fields: Any) -> Mark:
         """A mark on `line`. `fields` are those of `Mark`."""
-        defaults = {
+        defaults: dict[str, Any] = {
             "format": self._format,
             "line": self.line.number,
             "text": self.line.text[:500],

@@ -14,7 +14,8 @@ _STARTED = Pattern(
 )
 _ENDED = Pattern(
     r"\[ +(?:OK|FAILED|SKIPPED|PASSED) +\]|\.\.\. (?:ok|FAIL|ERROR|skipped)|^(?:ok|OK|FAIL|ERROR)$"
-    r"| (?:PASSED|FAILED|SKIPPED|XFAIL|XPASS|ERROR)\b|^(?:PASSED|FAILED) |--- (?:PASS|FAIL|SKIP)|^Ran \d+ test"
+    r"| (?:PASSED|FAILED|SKIPPED|XFAIL|XPASS|ERROR)\b|^(?:PASSED|FAILED) |--- (?:PASS|FAIL|SKIP)"
+    r"|^Ran \d+ test"
 )
 
 

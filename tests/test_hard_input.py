@@ -1,0 +1,47 @@
+"""Past a limit the answer keeps what was found and says what was cut, within 2 GB of memory."""
+
+import json
+import resource
+
+import pytest
+from hard_inputs import CASES, FAULT, MEMORY_CAP
+from support import firstfault
+
+from firstfault import analyze, limits
+
+
+def cap_memory():
+    resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_hard_input_gets_a_short_right_answer(name, tmp_path):
+    make, kind, warning = CASES[name]
+    (path := tmp_path / "input").write_bytes(make())
+    text = firstfault(path, preexec_fn=cap_memory)
+    report = json.loads(firstfault("--format", "json", path, preexec_fn=cap_memory).stdout)
+    path.unlink()
+    assert (text.returncode, text.stderr) == (1, "")
+    assert text.stdout.count("\n") <= 50 and len(text.stdout) < 6000
+    first = next(failure for failure in report["failures"] if failure["id"] == report["causes"][0])
+    assert kind in first["type"]
+    assert any(warning in line for line in report["warnings"]), report["warnings"]
+
+
+def test_repeats_beyond_the_limit_are_counted():
+    report = analyze(
+        b"".join(b"[rank%d]: %s\n" % (n, line) for n in range(300) for line in FAULT.splitlines())
+    )
+    (root,) = report.roots
+    assert (root.count, len(root.processes)) == (300, 300)
+    assert (len(report.failures), report.omitted) == (1 + limits.REPEATS, 299 - limits.REPEATS)
+
+
+@pytest.mark.parametrize(
+    "line", [b"step %d error=0.03 error: 0.5\n", b"w.py:3: UserWarning: step %d is slow\n"]
+)
+def test_a_fault_amid_a_flood_of_trigger_words_is_found(line):
+    flood = b"".join(line % step for step in range(100_000))
+    compiler = b"kernel.cu:3:1: error: expected a declaration\n"
+    assert not analyze(flood).failed
+    assert analyze(flood + compiler + flood).roots[0].line == 100_001
