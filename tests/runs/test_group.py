@@ -106,6 +106,14 @@ def test_packages_that_trip_over_one_change_make_a_theme():
     assert theme.evidence == "2 causes have the same message, in different places: Ledger, Mesh."
 
 
+def test_a_theme_names_the_code_that_stops_all_its_groups():
+    in_base = "Stacktrace:\n [1] LineNumberNode\n   @ ./boot.jl:399 [inlined]\n [2]"
+    logs = (
+        julia_error("no file here", name).replace("Stacktrace:\n [1]", in_base) for name in ("Kiln", "Mesh")
+    )
+    assert grouped(*logs).themes[0].title == "no file here, in LineNumberNode (boot.jl)"
+
+
 def test_a_long_message_about_different_names_makes_a_theme():
     error = "the module `{}` is closed, so nothing can be evaluated in it"
     [theme] = grouped(*(julia_error(error.format(name), name) for name in ("Ledger", "Mesh"))).themes

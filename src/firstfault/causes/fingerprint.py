@@ -31,7 +31,7 @@ _FAULT_KINDS = (
     (
         "memory fault",
         Pattern(
-            r"(?i)SEGV|SIGBUS|ACCESS_VIOLATION|null.pointer|out.of.bounds|insufficient.(?:space|object)"
+            r"(?i)SEGV|SIGBUS|access.violation|null.pointer|out.of.bounds|insufficient.(?:space|object)"
             r"|stack.(?:smashing|overflow)|buffer.overflow|corrupt"
         ),
     ),
@@ -155,18 +155,20 @@ def _native_place(finding: Finding, culprit: Frame | None, kind: str) -> str:
         frames = [frame for frame in top if frame.role == "runtime" and frame.function]
         if len(frames) <= _CALLERS:
             return ""
-    callers = (name for frame in frames[1:] if (name := function_of(frame)) and name != "main")
-    names = list(dict.fromkeys((_native_name(frames[0]), *callers)))
+    callers = [name for frame in frames[1:] if (name := function_of(frame)) and name != "main"]
+    names = list(dict.fromkeys((_native_name(frames[0], bool(callers)), *callers)))
     return CALLED_BY.join(filter(None, names[: 1 + _CALLERS]))
 
 
-def _native_name(frame: Frame) -> str:
-    """Without symbols, only the offset in the module tells one place from another."""
+def _native_name(frame: Frame, has_callers: bool) -> str:
+    """Without any symbols, only the offset in the module tells one place from another."""
     name = function_of(frame)
     if name and not (name == "main" and frame.file):
         return name
     if frame.file:
         return _site(frame)
+    if frame.module and has_callers:
+        return base_name(frame.module).partition(".so")[0]
     return f"{base_name(frame.module)}+{frame.offset}" if frame.module and frame.offset else ""
 
 

@@ -43,6 +43,11 @@ def _number(found: Match) -> str:
     return found[0] if len(found[0]) <= 3 and found[0].isdigit() and _MEANINGFUL.search(before) else "N"
 
 
+def _counter(found: Match) -> str:
+    """Not an architecture, and not the length of a name inside a mangled one."""
+    return "_N" if found[0][1:].isdigit() else found[0]
+
+
 def _after_prefix(found: Match) -> str:
     return found["prefix"] + "N"
 
@@ -73,7 +78,7 @@ _MASKS: tuple[tuple[Pattern, str | Callable[[Match], str]], ...] = (
     (Pattern(r"\bv?\d+(?:\.\d+)*(?:[eEf][+-]?\d+)?(?:[uUlLfF]{1,3}\b)?"), _number),
     # `float64` and `E0425` are names, but `part0003`, `shard_12` and `run48213` count something.
     (Pattern(r"(?P<prefix>[a-z])(?:0\d+|\d{5,})"), _after_prefix),
-    (Pattern(r"(?P<prefix>_)\d{2,}"), _after_prefix),
+    (Pattern(r"x86_64|_\d{2,}[A-Za-z]?"), _counter),
     (Pattern(r"(?P<prefix>^|[\s(\[{=,:])[-+]N\b"), _after_prefix),
     (Pattern(r"\bN(?:(?:, ?| |×|:)N\b)+"), "N"),
     (Pattern(r"(?i)[.;,]? \(?did you (?:mean|forget).*"), ""),

@@ -127,7 +127,10 @@ def _title(groups: Sequence[Group]) -> str:
     def blank(part: Match) -> str:
         return part[0] if all(part[0] in title for title in titles) else f"{part[0][0]}…{part[0][-1]}"
 
-    return _ARGUMENTS.sub(blank, QUOTED.sub(blank, titles[0]))
+    title = _ARGUMENTS.sub(blank, QUOTED.sub(blank, titles[0]))
+    # Where every group is stopped by the same code, that is the code to look at.
+    raisers = {raiser and _name(raiser) for raiser in (_raiser(g.example) for g in groups if g.example)}
+    return f"{title.rstrip('.')}, in {raisers.pop()}" if len(raisers) == 1 and all(raisers) else title
 
 
 def _evidence(links: Sequence[_Link], shared: dict[_Link, list[Group]], total: int) -> str:

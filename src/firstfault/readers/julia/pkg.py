@@ -45,8 +45,10 @@ def _read_tests_passed(cursor: Cursor) -> Iterator[Mark]:
     """Whatever the tests printed on their way, they expected: packages test their own error reports."""
     memory = cursor.log.memory
     began = memory.pop(_TESTS_BEGAN, None) if memory.get(UNDER_TEST) == cursor.match["name"] else None
-    for finding in cursor.log.findings:
-        if began and finding.line > began and cursor.line.process in (None, finding.process):
+    for finding in reversed(cursor.log.findings):
+        if not began or finding.span[1] < began:
+            break
+        if cursor.line.process in (None, finding.process):
             finding.standing = "handled"
     yield cursor.mark("passed", span=began and (began, cursor.line.number))
 

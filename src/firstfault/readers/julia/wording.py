@@ -60,6 +60,7 @@ _CLOSURE_TYPE = Pattern(r'var"#[^"]*"|getfield\(\w+, Symbol\("#[^"]*"\)\)')
 _WHERE = Pattern(r" where [\w<:]+")
 _CALLED = Pattern(r"no method matching (?P<name>[^({]+)")
 _UNSUPPORTED = Pattern(r'got unsupported keyword arguments? (?P<names>"[^"]+"(?:, "[^"]+")*)')
+_CONVERSION = Pattern(r"Cannot `convert` an object of type (?P<source>\S+) to .* type (?P<target>\S+)$")
 _UNDEFINED = Pattern(r"`?(?P<name>[^\s`]+)`? not defined")
 _DOMAIN = Pattern(r"(?P<function>\S+) (?:was called with|will only return a complex)")
 _MISSING_PACKAGE = Pattern(r"Package \S+ (?:not found in current path|does not have \S+ in its dependencies)")
@@ -96,16 +97,23 @@ def read_wording(text: str, clashes: dict[str, tuple[str, str]]) -> Wording:
     if is_wrapper:
         return Wording(kind, message, "other", True)
     words = _stable_words((kind or "").rpartition(".")[2], message, clashes)
-    title = words and (f"{kind}: {words}" if kind else words)
+    title = words
+    if words and (converted := _CONVERSION.match(words)) and converted["source"] == converted["target"]:
+        title = _first_sentence(message)  # they differ only in their parameters
+    title = title and (f"{kind}: {title}" if kind else title)
     return Wording(kind, message, category, False, words, title)
 
 
+def _first_sentence(message: str) -> str:
+    """Long types get lines of their own."""
+    lines = [line.strip() for line in message.split("\n", 3)[:3]]
+    return " ".join(lines) if lines[0].endswith("of type") else lines[0]
+
+
 def _stable_words(kind: str, message: str, clashes: dict[str, tuple[str, str]]) -> str | None:
-    first = message.partition("\n")[0]
+    first = _first_sentence(message)
     if kind == "MethodError" and (keywords := _unsupported_keywords(message)):
         return keywords
-    if kind == "MethodError" and first.rstrip().endswith("of type"):  # long types get lines of their own
-        first = " ".join(line.strip() for line in message.split("\n")[:3])
     if first.startswith("parsing command `") and "special characters" in message:
         return "a command has special characters that must be quoted"
     if kind in _ABOUT_TYPES or first.startswith("return type "):
