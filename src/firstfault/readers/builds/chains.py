@@ -23,8 +23,10 @@ _OWN_CHECKOUT = Pattern(r"^/(?:usr/src|opt/(?:build|src|work)\w*|app)/")
 _PROBE = Pattern(
     r"(?:^|/)(?:conftest|_configtest|flagcheck)\.\w+$|/(?:CMakeTmp|CMakeScratch|meson-private|CompilerId\w+)/"
 )
+_SCRATCH = Pattern(r"/tmp/tmp[\w-]+/[^/]+$")  # a probe, or code compiled just in time
 _NOT_FOUND = Pattern(
-    r"No such file or directory|file not found$|(?:[Cc]annot|could not|Can't) open (?:include|source|module) file"
+    r"No such file or directory|file not found$|(?:[Cc]annot|could not|Can't) open (?:include|source"
+    r"|module) file"
 )
 _BINDINGS = Pattern(r" \[with .*")
 
@@ -48,6 +50,27 @@ def add_request(chain: list[Frame], template: str | None, file: str | None, line
     chain.append(chain_frame(None, file, line))
 
 
+def _standing(cursor: Cursor, message: str, chain: list[Frame], place: Frame) -> Standing:
+    """One bad line gives an error in each template that it reaches, and only the first is the cause."""
+    reported, memory = chain[0], cursor.log.memory
+    if _PROBE.search((reported.file or "").replace("\\", "/")):
+        return "handled"
+    # A compiler leaves out a chain that is the same as the last one.
+    if (
+        len(chain) == 1
+        and reported.role != "user"
+        and reported.file
+        and memory.get("template") == reported.file
+    ):
+        return "follow-on"
+    memory["template"] = reported.file if len(chain) > 1 else None
+    last = memory.get("compile-error")
+    if place.line and last and last[:2] == (place.file, place.line) and last[2] != message:
+        return "follow-on"
+    memory["compile-error"] = (place.file, place.line, message)
+    return "fault"
+
+
 def compile_error(
     cursor: Cursor, type: str, message: str, chain: list[Frame], includes: list[Frame], **fields: Any
 ) -> Finding:
@@ -56,19 +79,13 @@ def compile_error(
     if includes and len(chain) > 1:
         stacks.append(Stack("included from", includes))
     place = next((frame for frame in chain + includes if frame.role == "user"), chain[0])
-    standing: Standing = "fault"
-    if _PROBE.search((chain[0].file or "").replace("\\", "/")):
-        standing = "handled"
-    elif (last := cursor.log.memory.get("compile-error")) and last[:2] == (place.file, place.line):
-        # One bad line gives an error for each template that it reaches. A repeat stays a repeat.
-        standing = "fault" if message == last[2] else "follow-on"
-    if standing == "fault":
-        cursor.log.memory["compile-error"] = (place.file, place.line, message)
     category: Category = "dependency" if _NOT_FOUND.search(message) else "compile"
     if type == "internal compiler error":
         category = "resource" if message.startswith("Killed") else "crash"
     elif "fatal" in type or "catastrophic" in type:
         category = category_of(message, category)
+    standing = _standing(cursor, message, chain, place)
+    fields["certain"] = not _SCRATCH.match(chain[0].file or "")
     return cursor.finding(
         type, message, category, stacks=stacks, place=place, blame="place", standing=standing, **fields
     )

@@ -158,7 +158,8 @@ READERS = [
         about="Meson's errors",
         triggers=(": ERROR: ",),
         start=Pattern(
-            r"(?P<file>[^\s:]*meson(?:\.build|_options\.txt|\.options)):(?P<line>\d+):\d+: ERROR: (?P<message>.+)"
+            r"(?P<file>[^\s:]*meson(?:\.build|_options\.txt|\.options)):(?P<line>\d+):\d+: ERROR: "
+            r"(?P<message>.+)"
         ),
         read=_read_meson_error,
     ),

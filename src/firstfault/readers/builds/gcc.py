@@ -9,10 +9,11 @@ from msgspec.structs import replace
 from firstfault.model import Frame
 from firstfault.patterns import Pattern
 from firstfault.readers.builds.chains import add_request, chain_frame, compile_error
+from firstfault.readers.languages.places import place_below
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
 from firstfault.readers.shared.reader import Reader
-from firstfault.readers.shared.stacks import FrameGrammar, number, read_stack
+from firstfault.readers.shared.stacks import FrameGrammar, read_stack
 from firstfault.readers.shared.tables import Message, table
 
 _ABOUT = "GCC and gfortran: errors with their include and template chains, internal errors, a killed compiler"
@@ -23,7 +24,8 @@ _SOURCE = (
 )
 _FORTRAN = r"[fF](?:or|pp|\d\d)?"
 _ERROR = Pattern(
-    rf"(?P<file>{_PATH}*(?:\.(?:{_SOURCE}|{_FORTRAN})|/include/[^\s:.]*|/c\+\+/[\w.]+/[\w/]+)|<command[- ]line>)"
+    rf"(?P<file>{_PATH}*(?:\.(?:{_SOURCE}|{_FORTRAN})|/include/[^\s:.]*|/c\+\+/[\w.]+/[\w/]+)"
+    rf"|<command[- ]line>)"
     r":(?:(?P<line>\d+):(?:\d+:)?)? "
     r"(?P<type>(?:fatal |internal compiler )?error|sorry, unimplemented): (?P<message>.+)"
 )
@@ -42,7 +44,8 @@ _INCLUDED = Pattern(
 )
 _SNIPPET = Pattern(r"\s*(?:\d+|\+\+\+)? ?\|(?:[ +]|$)|[\s~]*\^[\s~^]*$")
 _REQUEST = Pattern(
-    r"(?:in instantiation of|while substituting|in call to|in implicit|in defaulted|while checking|during template"
+    r"(?:in instantiation of|while substituting|in call to|in implicit|in defaulted|while checking"
+    r"|during template"
     r"|in evaluation of)(?:[^']*'(?P<function>.*)')?"
 )
 _CLANG_SUMMARY = Pattern(r"(?:\d+ warnings? and )?\d+ errors? generated|clang\S*: error: ")
@@ -50,7 +53,7 @@ _CLOSING = Pattern(
     r"\s*(?:\S*make(?:\[\d+\])?: |ninja: |\[ *\d+[%/]|compilation terminated|\d+ \w+ .*generated)"
 )
 _ICE_FRAME = FrameGrammar("native", r"(?P<address>0x[0-9a-f]+) (?P<function>.+)")
-_ICE_PLACE = Pattern(r"\s*(?P<file>\S+):(?P<line>\d+)$")
+_ICE_PLACE = place_below(r"\s*(?P<file>\S+):(?P<line>\d+)$")
 _LOOK_BACK = 200  # lines of one chain
 _QUIET_LINES = 24  # of warnings, between an error and the header that names its function
 
@@ -148,12 +151,6 @@ def _sounds_like_clang(cursor: Cursor) -> bool:
     return bool(memory["clang"])
 
 
-def _place_ice_frame(frame: Frame, text: str) -> bool:
-    if place := _ICE_PLACE.match(text):
-        frame.file, frame.line = place["file"], number(place["line"])
-    return bool(place)
-
-
 def _read_error(cursor: Cursor) -> Iterator[Finding]:
     type, message, file = cursor.match.group("type", "message", "file")
     if message.startswith(("-[", "undefined reference")):  # XCTest and gold borrow this layout
@@ -163,7 +160,7 @@ def _read_error(cursor: Cursor) -> Iterator[Finding]:
     is_clang = _read_notes(cursor, chain)
     own_stack = None
     if type == "internal compiler error":
-        own_stack = read_stack(cursor, _ICE_FRAME, label="the compiler", gap=2, detail=_place_ice_frame)
+        own_stack = read_stack(cursor, _ICE_FRAME, label="the compiler", gap=2, detail=_ICE_PLACE)
     cursor.log.memory["gcc"] = (cursor.taken[-1].number, file, context)
     is_clang = is_clang or (not context.is_gcc and "‘" not in message and _sounds_like_clang(cursor))
     finding = compile_error(
@@ -243,7 +240,8 @@ READERS = [
         ),
         Message(
             ": Error: ",
-            rf"(?P<file>{_PATH}+\.(?:s|S|c|cc|cpp|h)|\{{standard input\}}):(?P<line>\d+): Error: (?P<message>.+)",
+            rf"(?P<file>{_PATH}+\.(?:s|S|c|cc|cpp|h)|\{{standard input\}}):(?P<line>\d+): Error: "
+            rf"(?P<message>.+)",
             "assembler error",
             "compile",
         ),

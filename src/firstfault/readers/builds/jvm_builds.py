@@ -16,7 +16,8 @@ _MAVEN = "Maven: failed goals, unresolved artifacts and broken POMs"
 _GRADLE = "Gradle: what went wrong, down to its innermost cause"
 _UNRESOLVED = Pattern(
     r"(?i)(?:could not|cannot|failed to) (?:resolve|collect dep|transfer|download|find artifact|find \S+:\S+)"
-    r"|could not be resolved|non-resolvable|plugin .* not found|no plugin found|no matching (?:variant|toolchain)"
+    r"|could not be resolved|non-resolvable|plugin .* not found|no plugin found|no matching (?:variant"
+    r"|toolchain)"
     r"|SDK location not found|cannot find a Java installation"
 )
 _COMPILE = Pattern(
@@ -69,6 +70,7 @@ def _read_gradle_error(cursor: Cursor) -> Iterator[Finding]:
     # Each `>` is the cause of the line above it.
     causes = [text[2:] for text in texts if text.startswith("> ")]
     message = "\n".join(text.removeprefix("> ") for text in texts)
+    gist = f"{texts[0].rstrip('.')}: {causes[-1]}"[:300] if causes else None
     category, standing = _judge(message)
     yield cursor.finding(
         "Gradle error",
@@ -77,7 +79,8 @@ def _read_gradle_error(cursor: Cursor) -> Iterator[Finding]:
         line=lines[0].number,
         place=place,
         standing=standing,
-        title=f"{texts[0].rstrip('.')}: {causes[-1]}"[:300] if causes else None,
+        title=gist,
+        signature=gist,
     )
 
 
@@ -87,7 +90,8 @@ READERS = [
         for triggers, start in (
             (
                 ("Failed to execute goal",),
-                r"\[ERROR\] Failed to execute goal (?:(?P<goal>[\w.-]+:\S+) \([^()]*\) ?)?(?:on project [^:]+)?"
+                r"\[ERROR\] Failed to execute goal (?:(?P<goal>[\w.-]+:\S+) \([^()]*\) ?)?"
+                r"(?:on project [^:]+)?"
                 r":(?: (?P<message>.*))?",
             ),
             (
@@ -98,7 +102,8 @@ READERS = [
                     "No plugin found",
                     "Unknown lifecycle",
                 ),
-                r"\[(?:ERROR|FATAL)\] +(?P<goal>)(?P<message>(?:Non-resolvable|Non-parseable|Plugin \S+ or one"
+                r"\[(?:ERROR|FATAL)\] +(?P<goal>)"
+                r"(?P<message>(?:Non-resolvable|Non-parseable|Plugin \S+ or one"
                 r"|No plugin found|Unknown lifecycle) .*)",
             ),
         )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from firstfault.patterns import Pattern
 from firstfault.readers.builds.chains import add_request, chain_frame, compile_error
 from firstfault.readers.languages.categories import category_of
+from firstfault.readers.languages.runners import first_telling
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
 from firstfault.readers.shared.reader import Reader
@@ -16,7 +17,7 @@ _PLACE = r"(?P<file>\b[A-Za-z]:[\\/][^:]*?|[^\s:>\]]+)\((?P<line>\d+)(?:,\d+)*\)
 _ERROR = Pattern(
     rf"(?:\d+>)?{_PLACE}(?P<type>(?:fatal )?error (?:C|CS|RC|BC|FS)\d{{4,5}}) ?: (?P<message>.+)"
 )
-_NOTE = Pattern(rf"\s*(?:\d+>)?\s*{_PLACE}(?:note: |message : |see )(?P<text>.*)")
+_NOTE = Pattern(rf"(?:\s*\d+>)?\s*{_PLACE}(?:note: |message : |see )(?P<text>.*)")
 _REFERENCE = Pattern(r"(?:see )?reference to \w+ template instantiation '(?P<name>.*?)' ")
 _NEXT_REPORT = Pattern(r".*: (?:fatal )?(?:error|warning) [A-Z]+\d+")
 _PROJECT = Pattern(r" \[[^\[\]]+proj(?:::[^\]]*)?\]$")
@@ -30,6 +31,8 @@ def _read_error(cursor: Cursor) -> Iterator[Finding]:
         if reference := _REFERENCE.match(note["text"]):
             add_request(chain, reference["name"], note["file"], note["line"])
     finding = compile_error(cursor, type, _PROJECT.sub("", message), chain, [])
+    if finding.standing == "fault":  # MSBuild lists every error again at its end
+        finding.standing = first_telling(cursor, file, line, finding.message)
     if type.endswith(("C1060", "C1076", "C1002", "C3859")):  # the compiler's own heap
         finding.category = "resource"
     elif type.endswith("C1001"):
@@ -39,6 +42,7 @@ def _read_error(cursor: Cursor) -> Iterator[Finding]:
 
 def _read_build_error(cursor: Cursor) -> Iterator[Finding]:
     code, message = cursor.match["code"], _PROJECT.sub("", cursor.match["message"])
+    cursor.take_while(lambda line: f"error {code}:" in line.text, 50)
     missing = code.startswith(("NU", "NETSDK")) or code in ("MSB8020", "MSB8036", "MSB4019", "MSB3644")
     yield cursor.finding(
         f"error {code}",

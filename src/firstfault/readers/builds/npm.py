@@ -15,14 +15,16 @@ _YARN = "Yarn and pnpm: failed installs and scripts"
 _LINE = Pattern(r"npm (?:ERR!|error)(?: +(?P<text>.*)|$)")
 _CODE = Pattern(r"code (?P<code>\S+)$")
 _BOILERPLATE = Pattern(
-    r"(?:code|errno|syscall|path|argv|cwd|node|npm|file|signal|System|Linux|Darwin|Windows_NT|workspace|location)\b"
+    r"(?:code|errno|syscall|path|argv|cwd|node|npm|file|signal|System|Linux|Darwin|Windows_NT|workspace"
+    r"|location)\b"
     r"|A complete log|\S*debug\S*\.log$|not ok"
 )
 _HEADING = Pattern(r"^(?:notarget|network|enoent|ERESOLVE|404|403|engine|notsup|nospc) +")
 _SCRIPT_FAILED = Pattern(r"command failed|Lifecycle script|Test failed|\S+@\S+ [\w:-]+: `|Exit status")
 _UNRESOLVED = Pattern(
     r"(?i)ERESOLVE|ETARGET|E40[134]|EBADENGINE|EBADPLATFORM|EINTEGRITY|ENOVERSIONS|EPEERINVALID|ELOCKVERIFY"
-    r"|no (?:matching|compatible) version|in sync|shasum check|couldn't find (?:any versions|package)|lockfile"
+    r"|no (?:matching|compatible) version|in sync|shasum check|couldn't find (?:any versions|package)"
+    r"|lockfile"
     r"|not found|is incompatible|no candidates|peer.dep"
 )
 _OWN_STACK = Pattern(r"at \S.*:\d+:\d+")
@@ -81,7 +83,8 @@ READERS = [
         _YARN,
         Message(
             "Command failed",
-            r"(?:\berror|ELIFECYCLE\W*) (?P<message>(?:\S+: )?Command failed(?: with (?:exit code|signal) \S+|\.))$",
+            r"(?:\berror|ELIFECYCLE\W*) "
+            r"(?P<message>(?:\S+: )?Command failed(?: with (?:exit code|signal) \S+|\.))$",
             "script error",
             "other",
             "wrapper",
@@ -106,12 +109,14 @@ READERS = [
                     "error Error: ",
                     "The engine ",
                 ),
-                r"\berror (?:An unexpected error occurred: |Error: )?(?P<message>(?:\"|Couldn't find|Your lockfile"
+                r"\berror (?:An unexpected error occurred: |Error: )?"
+                r"(?P<message>(?:\"|Couldn't find|Your lockfile"
                 r"|https?:|\S+: The engine ).*)",
             ),
             (
                 ("YN0001: ", "YN0028: ", "YN0035: ", "YN0082: "),
-                r"(?:➤ )?(?P<type>YN00(?:01|28|35|82)): (?:│ )?(?P<message>(?:The lockfile|Error|\S+@\S+: ).*)",
+                r"(?:➤ )?(?P<type>YN00(?:01|28|35|82)): (?:│ )?"
+                r"(?P<message>(?:The lockfile|Error|\S+@\S+: ).*)",
             ),
             (("ERR_PNPM_",), r"(?P<type>ERR_PNPM_[A-Z_0-9]+)\W+(?P<message>.+)"),
         )

@@ -43,7 +43,10 @@ READERS = [
     Reader(
         name="nvcc",
         about=_ABOUT,
-        triggers=(": error: ", ": error #", ": catastrophic error", ": internal error"),
+        triggers=(
+            *("): error", "): catastrophic error", "): internal error"),
+            *(f'.{extension}", line ' for extension in ("c", "cc", "cpp", "cu", "h", "hpp")),
+        ),
         start=_ERROR,
         read=_read_error,
     ),

@@ -67,7 +67,8 @@ def _read_apt_error(cursor: Cursor) -> Iterator[Finding]:
 
 _CONDA_ERROR = Pattern(
     r"(?P<type>Packages?NotFound\w*|ResolvePackageNotFound|(?:LibMamba)?UnsatisfiableError|SpecNotFound"
-    r"|Conda(?:[A-Z]\w*)?(?:Error|Exception)|Environment(?:\w+NotFound|NotWritableError)|UnavailableInvalidChannel"
+    r"|Conda(?:[A-Z]\w*)?(?:Error|Exception)|Environment(?:\w+NotFound|NotWritableError)"
+    r"|UnavailableInvalidChannel"
     r"|NoSpaceLeftError|InvalidArchiveError|ChecksumMismatchError):(?: (?P<message>.*))?$"
 )
 _ITEM = Pattern(r"\s*(?:- |[├└]─ )(?P<text>\S.*)")
@@ -124,7 +125,7 @@ READERS = [
             r"dpkg: (?P<message>error processing .*)",
             "dpkg error",
             "dependency",
-            more=r"\s*(?:trying to overwrite|(?:installed|subprocess|dependency problems|cannot|unable to|failed to) )",
+            more=r"\s*(?:trying to|installed|subprocess|dependency problems|cannot|unable to|failed to) ",
         ),
     ),
     Reader(
@@ -160,7 +161,8 @@ READERS = [
             "Encountered problems while solving",
         ),
         start=Pattern(
-            r"(?:(?:error|critical) +libmamba |^)(?P<message>(?:Could not solve|Encountered problems).*|[A-Z].*)"
+            r"(?:(?:error|critical) +libmamba |^)"
+            r"(?P<message>(?:Could not solve|Encountered problems).*|[A-Z].*)"
         ),
         read=_read_mamba_error,
     ),

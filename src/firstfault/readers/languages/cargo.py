@@ -22,11 +22,15 @@ _TESTS = "`cargo test` and nextest: failed, crashed, slow and flaky tests, and t
 _HEADER = Pattern(r"(?:^|\s)(?P<type>error(?:\[E\d{4}\])?): (?P<message>.+)")
 _ARROW = Pattern(r"\s*--> (?P<file>.+\.(?:rs|toml)):(?P<line>\d+):\d+$")
 _BODY = Pattern(r"\s*(?:\d* *[|~+-](?: |$)|= |\.\.\.|--> |::: |help: |note: )")
+_LABEL = Pattern(r"\s*\|[ |_-]*\^+[-^]* (?P<text>\w.*)")
 _UNRESOLVED = Pattern(r"can't find crate|.* target may not be installed")
 
 
 def _rustc_error(cursor: Cursor, header: Line, type: str, message: str, place: Frame | None) -> Finding:
-    cursor.take_while(lambda line: _BODY.match(line.text), 200)
+    body = cursor.take_while(lambda line: _BODY.match(line.text), 200)
+    # A header such as "mismatched types" says little without the label under the source.
+    if label := next((found for line in body if (found := _LABEL.match(line.text))), None):
+        message += f": {label['text']}"
     category: Category = "dependency" if _UNRESOLVED.match(message) else "compile"
     return cursor.finding(type, message, category, line=header.number, place=place, blame="place")
 
@@ -53,7 +57,8 @@ _CAUSED_BY = Pattern(r"\s*Caused by:$")
 _CAUSE = Pattern(r"\s*(?P<text>\S.*)")
 _SIGNAL = Pattern(r"\(signal: \d+, (?P<name>SIG[A-Z]+)")
 _CLOSING = Pattern(
-    r"[cC]ould not (?:compile|document)|(?:doc)?test (?:run )?failed|aborting due to|linking with|build failed"
+    r"[cC]ould not (?:compile|document)|(?:doc)?test (?:run )?failed|aborting due to|linking with"
+    r"|build failed"
     r"|failed to (?:run custom build command|compile)|process didn't exit successfully|\d+ targets? failed"
 )
 _CARGO_ERROR = Pattern(

@@ -38,7 +38,7 @@ def _read_spec(cursor: Cursor) -> Iterator[Finding]:
     cursor.log.memory["ginkgo"] = True
     yield cursor.finding(
         "test failure",
-        "\n".join(message[:20]) or f"{title} failed",
+        " ".join(message[:20]) or f"{title} failed",
         _CATEGORIES.get(state, "assertion"),
         test=" ".join(title.replace("[It]", "").split()) or None,
         place=place,

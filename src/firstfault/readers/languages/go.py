@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from itertools import islice
 
 from firstfault import limits
-from firstfault.model import Category, Frame, Stack
+from firstfault.model import Category, Stack
 from firstfault.patterns import Pattern
 from firstfault.readers.languages.categories import category_of
+from firstfault.readers.languages.places import place_below
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
 from firstfault.readers.shared.reader import Reader
 from firstfault.readers.shared.running_test import running_test
 from firstfault.readers.shared.signals import signal_category
-from firstfault.readers.shared.stacks import FrameGrammar, number, read_stack
+from firstfault.readers.shared.stacks import FrameGrammar, read_stack
 from firstfault.readers.shared.tables import Message, table
 
 _ABOUT = "Go: panics, fatal errors and signals with all goroutines, and the race detector"
@@ -27,7 +28,7 @@ _FRAME = FrameGrammar(
     r"created by (?P<function>\S+)(?: in goroutine \d+)?$",
     r"(?P<function>panic|[^\s(]+\.(?:\(\*?[^\s()]+\)\.)?[^\s()]+)\([^()]*\)$",
 )
-_FRAME_PLACE = Pattern(r"\s*(?P<file>\S.*?):(?P<line>\d+)(?: \+0x[0-9a-f]+)?(?: fp=.*)?$")
+_FRAME_PLACE = place_below(r"\s*(?P<file>\S.*?):(?P<line>\d+)(?: \+0x[0-9a-f]+)?(?: fp=.*)?$")
 _STACK_END = Pattern(r"\s*(?:$|goroutine \d|={18})")
 _SIGNAL = Pattern(r"\[signal (?P<name>SIG[A-Z]+).*? addr=(?P<address>0x[0-9a-f]+)")
 _ASIDE = Pattern(r"\s*(?:panic: |\[signal |PC=0x|signal arrived|$)")
@@ -37,15 +38,8 @@ _TEST_FUNCTION = Pattern(r".*\.(?P<test>Test[^.]*)")
 _RUNTIME_MESSAGE = Pattern(r"all goroutines are asleep|concurrent map |runtime: |stack overflow$|sync: ")
 
 
-def _add_place(frame: Frame, text: str) -> bool:
-    if not frame.file and (place := _FRAME_PLACE.match(text)):
-        frame.file, frame.line = place["file"], number(place["line"])
-        return True
-    return False
-
-
 def _read_frames(cursor: Cursor, label: str) -> Stack:
-    return read_stack(cursor, _FRAME, label=label, gap=2, stop=_STACK_END, detail=_add_place)
+    return read_stack(cursor, _FRAME, label=label, gap=2, stop=_STACK_END, detail=_FRAME_PLACE)
 
 
 def _category(type: str, message: str) -> Category:

@@ -22,7 +22,8 @@ _NO_ERROR = Pattern(
     r"warning: |note: |can(?:not)? inline |inlining call|.*(?:escapes? to heap|does not escape)"
 )
 _UNRESOLVED = Pattern(
-    r"cannot find (?:package|module)|no required module|missing go\.sum|is not in (?:GOROOT|std)|file not found"
+    r"cannot find (?:package|module)|no required module|missing go\.sum|is not in (?:GOROOT|std)"
+    r"|file not found"
     r"|No such file or directory|unknown revision|requires go >=|updates to go\.\w+ needed|invalid version"
     r"|no matching versions|checksum mismatch|go\.mod file not found|inconsistent vendoring"
 )
@@ -167,6 +168,7 @@ READERS = [
             "timeout",
             "timeout",
         ),
+        Message("signal: killed", r"^signal: killed$", "SIGKILL", "resource", "follow-on"),
         Marker("ok  \t", r"\bok  \t(?P<name>\S+)\t", "passed"),
         Marker("FAIL\t", r"\bFAIL\t(?P<name>\S+)", "failed"),
     ),

@@ -114,7 +114,7 @@ READERS = [
         )
         for triggers, start in (
             (
-                (": error: ",),
+                (".java:", ".kt:"),
                 r"(?P<file>[^\s:\]]+\.(?:java|kt)):(?P<line>\d+):(?:\d+:)? error: (?P<message>.+)",
             ),
             (

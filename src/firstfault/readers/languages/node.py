@@ -22,6 +22,9 @@ _FOOTER = Pattern(r"\s*Node\.js v\d+\.\d+\.\d+")
 _CAUSE = Pattern(r"\s*(?:\[cause\]|cause|Caused by): (?P<text>.+)")
 _EMITTED = Pattern(r"\s*Emitted 'error' event .*at:$")
 _BLOCK_END = Pattern(r"\s*\}$|\s*Node\.js v")
+_OWN_NAME = Pattern(r"(?P<type>[A-Z][\w$]*): ")  # of an error class that is not named `...Error`
+_IMPORTER = Pattern(r" imported from (?P<file>\S+)")
+_CHILD_FAILED = Pattern(r"Command failed|.* exited with (?:exit |non-zero )?(?:code|status)")
 _MESSAGE_LINES = 60
 
 
@@ -67,6 +70,9 @@ def _lines_above(cursor: Cursor, frames: list[Frame]) -> list[Line]:
 
 def _finding(cursor: Cursor, texts: list[str], line: int, first: int, stack: Stack) -> Finding:
     type, message = v8.split_error(texts)
+    if not type and stack.frames and (named := _OWN_NAME.match(message)):
+        type, message = named["type"], message[named.end() :]
+    importer = _IMPORTER.search(message)  # a failed `import` has only Node's own frames
     return cursor.finding(
         type or "uncaught value",
         message,
@@ -74,7 +80,9 @@ def _finding(cursor: Cursor, texts: list[str], line: int, first: int, stack: Sta
         line=line,
         span=(first, cursor.taken[-1].number),
         stacks=[stack] if stack.frames else [],
+        place=Frame(None, importer["file"], language="javascript") if importer else None,
         blame="caller",
+        standing="follow-on" if _CHILD_FAILED.match(message) else "fault",
     )
 
 
@@ -94,7 +102,7 @@ def _read_trace(cursor: Cursor) -> Iterator[Finding]:
         if v8.ERROR.match(cause["text"]):
             chain.append(_finding(cursor, [cause["text"]], line, line, v8.read_frames(cursor)))
             chain[-2].wraps = chain[-1]
-    uncaught = bool(heading.thrown_at) or _footer_follows(cursor)
+    uncaught = _footer_follows(cursor) or bool(heading.thrown_at)
     cursor.log.memory["node"] = cursor.taken[-1].number
     if chain[0].category == "compile" and heading.thrown_at:
         chain[0].place, chain[0].blame = heading.thrown_at, "place"

@@ -20,8 +20,9 @@ _BODY_LINES = 400
 
 def _read_body(cursor: Cursor, end: Pattern, parse: FrameParser = v8.parse_frame) -> tuple[list[str], Stack]:
     """A failure's text, less the quoted source, and then its frames."""
+    gap = 1 if parse is v8.parse_frame else 8  # Vitest quotes the source between two frames
     lines = cursor.take_while(lambda line: not end.match(line.text) and not parse(line.text), _BODY_LINES)
-    stack = read_stack(cursor, parse, gap=1, stop=end)
+    stack = read_stack(cursor, parse, gap=gap, stop=end)
     return [line.text for line in lines if not _SOURCE.match(line.text)], stack
 
 
@@ -110,7 +111,8 @@ _SPEC_END = Pattern(r"\s*(?:[✔✖▶ℹ﹣] |test at )")
 _YAML_START = Pattern(r"\s*---$")
 _YAML_END = Pattern(r"\s*(?:\.\.\.$|(?:not )?ok \d)")
 _YAML_FIELD = Pattern(
-    r"\s*(?P<name>duration_ms|type|location|failureType|error|code|name|expected|actual|operator|stack|exitCode"
+    r"\s*(?P<name>duration_ms|type|location|failureType|error|code|name|expected|actual|operator|stack"
+    r"|exitCode"
     r"|signal|at|message):(?: (?P<value>.*))?$"
 )
 _TEST_COUNT = Pattern(r"\s*[#ℹ] (?:fail|cancelled|skipped|todo) +\d+$")

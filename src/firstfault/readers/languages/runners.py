@@ -1,4 +1,4 @@
-"""What test runners share: closing counts, and failures that a summary prints again."""
+"""What runners share: closing counts, and failures that are told twice or felt later."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -42,6 +42,14 @@ def first_telling(cursor: Cursor, *identity: object) -> Standing:
         return "wrapper"
     told.add(identity)
     return "fault"
+
+
+def confirm_last(cursor: Cursor, type: str) -> None:
+    """A knock-on error shows that the program did not get over the last error of this type."""
+    for finding in reversed(cursor.log.findings[-50:]):
+        if finding.type == type and finding.standing == "fault":
+            finding.certain = True
+            return
 
 
 def end_run(cursor: Cursor) -> None:

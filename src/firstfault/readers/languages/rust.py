@@ -6,6 +6,8 @@ from itertools import islice
 from firstfault.model import Category, Frame, Stack
 from firstfault.patterns import Pattern
 from firstfault.readers.languages.categories import category_of
+from firstfault.readers.languages.places import place_below
+from firstfault.readers.languages.runners import confirm_last
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding, Standing
 from firstfault.readers.shared.reader import Reader
@@ -19,7 +21,8 @@ _PANIC = Pattern(rf"{_THREAD} panicked at (?:'(?P<old>.*)|{_PLACE}:$)")
 _OLD_END = Pattern(r"(?P<text>.*)', (?P<file>\S+?):(?P<line>\d+)(?::\d+)?$")
 _BACKTRACE = Pattern(r"\s*[sS]tack backtrace:$")
 _AFTER_MESSAGE = Pattern(
-    r"\s*(?:$|[sS]tack backtrace:|note: (?:[rR]un with|Some details|panic did not)|thread '|test \S+ .*\.\.\. "
+    r"\s*(?:$|[sS]tack backtrace:|note: (?:[rR]un with|Some details|panic did not)|thread '"
+    r"|test \S+ .*\.\.\. "
     r"|---- |failures:|error: |(?:ok|FAILED)$|\S*make\S*: \*\*\*)"
 )
 _HINT = Pattern(r"\s*note: (?:[rR]un with|Some details)")
@@ -28,15 +31,17 @@ _FRAME = FrameGrammar(
     r"\d+: +(?:(?P<address>0x[0-9a-f]+) - )?(?P<function>\S.*)",
     r"(?P<address>0x[0-9a-f]+) - (?P<function>.+)",
 )
-_FRAME_PLACE = Pattern(rf"\s*at {_PLACE}$")
+_FRAME_PLACE = place_below(rf"\s*at {_PLACE}$")
 _CRATE_HASH = Pattern(r"\[[0-9a-f]{8,16}\]")
+_STANDARD_IMPL = Pattern(r"<(?:[&\w\[\] ]+ as )?(?:core|std|alloc)::")
 _SECTION = Pattern(r"\s*(?:---- (?P<test>.+) stdout ----|(?P<list>failures|successes):|test result: )")
 _RESULT = Pattern(
     r"\s*(?:test (?P<test>\S+) (?:- should panic )?\.\.\. )?(?P<result>ok|FAILED)$|\s*test result: "
 )
 _ASSERTION = Pattern(r"assertion (?:`.*` )?failed|snapshot assertion|.*\bassertion failed")
 _KNOCK_ON = Pattern(
-    r".*(?:PoisonError|[pP]oisoned|value: Any\b|JoinError::Panic|a scoped thread panicked|value: (?:Recv|Send)Error"
+    r".*(?:PoisonError|[pP]oisoned|value: Any\b|JoinError::Panic|a scoped thread panicked|value: "
+    r"(?:Recv|Send)Error"
     r"|panic in a (?:destructor|function that cannot unwind))"
 )
 
@@ -44,19 +49,15 @@ _KNOCK_ON = Pattern(
 def _parse_frame(text: str) -> Frame | None:
     if (frame := _FRAME(text)) and frame.function:
         frame.function = _CRATE_HASH.sub("", frame.function)
+        if _STANDARD_IMPL.match(frame.function):  # the rules see a name without its brackets
+            frame.role = "stdlib"
     return frame
-
-
-def _add_place(frame: Frame, text: str) -> bool:
-    if place := _FRAME_PLACE.match(text):
-        frame.file, frame.line = place["file"], number(place["line"])
-    return bool(place)
 
 
 def _read_backtrace(cursor: Cursor) -> list[Stack]:
     stacks = []
     if cursor.find(_BACKTRACE, 3, stop=_PANIC):
-        stacks.append(read_stack(cursor, _parse_frame, gap=1, stop=_AFTER_MESSAGE, detail=_add_place))
+        stacks.append(read_stack(cursor, _parse_frame, gap=1, stop=_AFTER_MESSAGE, detail=_FRAME_PLACE))
     cursor.take(_HINT)
     return [stack for stack in stacks if stack.frames]
 
@@ -105,6 +106,8 @@ def _read_panic(cursor: Cursor) -> Iterator[Finding]:
     stacks = _read_backtrace(cursor)
     test, passed = _test_and_result(cursor, thread)
     standing: Standing = "handled" if passed else "follow-on" if _KNOCK_ON.match(message) else "fault"
+    if standing == "follow-on" and (thread == "main" or test):
+        confirm_last(cursor, "panic")
     category: Category = "assertion" if _ASSERTION.match(message) else category_of(message, "exception")
     yield cursor.finding(
         "panic",

@@ -5,6 +5,7 @@ from itertools import islice
 from firstfault.model import Category, Frame, Stack
 from firstfault.patterns import Match, Pattern
 from firstfault.readers.languages.categories import category_of
+from firstfault.readers.languages.runners import confirm_last
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
 from firstfault.readers.shared.stacks import FrameGrammar, FrameParser, read_stack
@@ -115,6 +116,8 @@ def read_causes(
             chain[-1].stacks.append(Stack(f"wrapped in {chain[-2].type}", shared[:200]))
     # After a static initializer has thrown, each later use of its class says only this.
     is_knock_on = any(finding.message.startswith("Could not initialize class") for finding in chain)
+    if is_knock_on and certain:
+        confirm_last(cursor, "java.lang.ExceptionInInitializerError")
     for finding in chain:
         finding.test, finding.certain = test, certain
         if is_knock_on:

@@ -16,10 +16,12 @@ BARE_FRAME = FrameGrammar(
     r"(?P<file><anonymous>)$",
 )
 ERROR = Pattern(
-    r"(?:Uncaught )?\[?(?P<type>(?:[A-Z][\w$]*)?(?:Error|Exception))(?: \[(?P<code>\w+)\])?(?:: ?(?P<message>.*)|$)"
+    r"(?:Uncaught )?\[?(?P<type>(?:[A-Z][\w$]*)?(?:Error|Exception))(?: \[(?P<code>\w+)\])?(?:: ?"
+    r"(?P<message>.*)|$)"
 )
 _MISSING = Pattern(
-    r"Cannot find (?:module|package)|Could not locate the bindings|NODE_MODULE_VERSION|cannot open shared object"
+    r"Cannot find (?:module|package)|Could not locate the bindings|NODE_MODULE_VERSION"
+    r"|cannot open shared object"
     r"|Module not found|spawn \S+ ENOENT|(?:Failed to|Could not) resolve (?:import|module)"
 )
 _TIMEOUT = Pattern(

@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.16)
+project(report C)
+include(CheckSymbolExists)
+check_symbol_exists(strlcpy_s string.h HAVE_STRLCPY_S)
+if(NEEDS)
+  find_package(${NEEDS} REQUIRED)
+endif()
+add_executable(report ${SOURCE})

@@ -1,0 +1,1 @@
+#include <libframes/codec.h>

@@ -1,0 +1,3 @@
+#include "player.h"
+
+int main(void) { return 0; }

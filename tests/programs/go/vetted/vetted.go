@@ -1,0 +1,5 @@
+package vetted
+
+import "fmt"
+
+func Show() { fmt.Printf("%d\n", "one") }

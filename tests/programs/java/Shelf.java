@@ -1,0 +1,5 @@
+package shop;
+
+class Shelf {
+    int size() { return items.size(); }
+}

@@ -1,0 +1,2 @@
+project('report', 'c')
+dependency('libframes')

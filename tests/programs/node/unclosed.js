@@ -1,0 +1,1 @@
+const rates = [1, 2;

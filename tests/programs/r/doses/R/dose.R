@@ -1,0 +1,1 @@
+dose <- function(weight) weight * 2

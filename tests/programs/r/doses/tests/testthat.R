@@ -1,0 +1,3 @@
+library(testthat)
+library(doses)
+test_check("doses")
