@@ -188,11 +188,12 @@ def _meets_conditions(rule: BuiltInDiagnosis, case: _Case, facts: dict[str, str]
 
 
 def _find_clues(rule: DiagnosisRule, case: _Case, facts: dict[str, str]) -> list[Mark]:
-    """The first few lines outside the root's own report. Their groups go into `facts`."""
+    """The first few, whose groups go into `facts`. The root's own lines count only for a required clue."""
     if not rule.clue:
         return []
     pattern = rule.clue.match and fill_pattern(rule.clue.match, facts)
-    reports = [event.finding for event in case.events if event is case.root or event.role == "repeat"]
+    own = (event.finding for event in case.events if event is case.root or event.role == "repeat")
+    reports = [] if rule.clue.required else list(own)
     clues: list[Mark] = []
     for mark in case.clues:
         if not any(sign in mark.text for sign in rule.clue.signs):

@@ -37,7 +37,7 @@ def command(
 
     Exit status: 0 if all is well, 1 if a rule fails its check, 2 if a rule file cannot be used.
     """
-    files = tuple(name for name in ids if name.endswith(".toml"))
+    files = tuple(name for name in ids if name.lower().endswith(".toml"))
     paths = (*files, *paths, *find_rule_files(os.getcwd()))
     writer = Output(format, output, full=False, explain=False, redact=False)
     writer.check(paths)

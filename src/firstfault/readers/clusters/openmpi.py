@@ -72,7 +72,7 @@ def _notice(cursor: Cursor) -> str:
     body = list(takewhile(lambda line: not _RULE.match(line.text), coming))
     if len(body) == len(coming):
         body = list(takewhile(lambda line: line.text, coming[:2]))
-    texts = [cursor.line.text[len(cursor.lead) :], *(line.text.strip() for line in body)]
+    texts = [cursor.match.string[cursor.match.start() :], *(line.text.strip() for line in body)]
     return " ".join(texts)  # the lines are not taken: other ranks' reports land among them
 
 

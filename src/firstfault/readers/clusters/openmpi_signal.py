@@ -4,7 +4,9 @@ A rank writes each frame in three pieces: `[host:pid] `, `[ 3] ` and the symbol.
 together therefore mix within lines, and the pieces are sorted back by what each rank must write next.
 """
 
+from collections import deque
 from collections.abc import Iterator
+from itertools import islice
 
 from firstfault import limits
 from firstfault.logs.lines import Line
@@ -19,6 +21,9 @@ from firstfault.readers.shared.running_test import running_test
 from firstfault.readers.shared.signals import FROM_OUTSIDE, signal_category, signal_name
 
 _GAP = 60  # lines: mpirun's notices land in the middle of a report
+_RANKS_KEPT = 200
+_WAITING = 64  # ranks that are between two pieces, and pieces in one line
+_PIECE_CHARACTERS = 200
 _SAME_MODULE = 1 << 28  # bytes; address randomisation puts other ranks' copies further away
 
 _WHO = r"\[(?P<host>[\w.-]{1,100}): ?(?P<pid>\d{1,9})\]"
@@ -54,8 +59,8 @@ class _Sorter:
     def __init__(self) -> None:
         self.ranks: dict[tuple[str, int], _Rank] = {}
         self.unfinished = 0
-        self._need_index: list[_Rank] = []
-        self._need_symbol: list[_Rank] = []
+        self._need_index: deque[_Rank] = deque(maxlen=_WAITING)
+        self._need_symbol: deque[_Rank] = deque(maxlen=_WAITING)
 
     def knows(self, text: str) -> bool:
         if not (piece := _PIECE.match(text)):
@@ -69,15 +74,15 @@ class _Sorter:
         return bool(self._need_symbol and BACKTRACE_SYMBOLS(text.strip()))
 
     def add(self, line: Line, text: str) -> None:
-        for _ in range(500):
-            if not (piece := _PIECE.match(text)):
+        for _ in range(_WAITING):
+            if not (piece := _PIECE.match(text[:_PIECE_CHARACTERS])):
                 break
             text = text[piece.end() :]
             if piece["index"]:
                 self._add_index(int(piece["index"]))
                 continue
             key = (piece["host"], int(piece["pid"]))
-            statement = _STATEMENT.match(text)
+            statement = _STATEMENT.match(text[:_PIECE_CHARACTERS])
             if key not in self.ranks and statement and statement["header"]:
                 self.ranks[key] = _Rank(*key, line)
                 self.unfinished += 1
@@ -112,7 +117,11 @@ def _read(cursor: Cursor) -> Iterator[Finding]:
         if sorter.unfinished <= 0:
             break
     test = running_test(cursor)
-    for rank in sorter.ranks.values():
+    if len(sorter.ranks) > _RANKS_KEPT:
+        cursor.log.warn(
+            f"{len(sorter.ranks):,} ranks got a signal together; the first {_RANKS_KEPT} were read"
+        )
+    for rank in islice(sorter.ranks.values(), _RANKS_KEPT):
         yield _finding(cursor, rank, test)
 
 

@@ -47,23 +47,26 @@ class _Step(NamedTuple):
     total: str | None
 
 
-def describe_progress(cursor: Cursor, ended: str | None = None) -> list[str]:
-    """Sentences on the work before the cursor's line. `ended` is the time that the line itself states."""
-    return _describe(_before(cursor), cursor.line, ended)[0]
+def describe_progress(
+    cursor: Cursor, ended: str | None = None, facts: dict[str, str] | None = None
+) -> list[str]:
+    """Sentences on the work before the cursor's line. `ended` is the time that the line itself states.
+
+    `facts` gets "progress": "advancing", "silent" or "unknown".
+    """
+    notes, state = _describe(_before(cursor), cursor.line, ended)
+    if facts is not None:
+        facts["progress"] = state
+    return notes
 
 
 def add_progress(finding: Finding, cursor: Cursor, ended: str | None = None) -> Finding:
-    """Give a stop its notes, and the fact "progress": "advancing", "silent" or "unknown".
-
-    A stop is announced by each node, so only the first of a burst is described.
-    """
+    """Give a stop its notes. Each node announces a stop, so only the first of a burst is described."""
     last = cursor.log.memory.get("progress")
     cursor.log.memory["progress"] = finding.line
+    finding.facts["progress"] = "unknown"
     if last is None or finding.line - last > _NEAR_THE_END:
-        notes, finding.facts["progress"] = _describe(_before(cursor), cursor.line, ended)
-        finding.notes += notes
-    else:
-        finding.facts["progress"] = "unknown"
+        finding.notes += describe_progress(cursor, ended, finding.facts)
     return finding
 
 
