@@ -11,14 +11,14 @@ READERS = [
         "scalac",
         _SCALAC,
         Block(
-            ".scala:",
+            ("[error] /", "[error] C:", ": error: "),
             r"(?:\[error\] +|^)(?P<file>\S+\.scala):(?P<line>\d+):(?:\d+:)? error: (?P<message>.+)"
             r"|\[error\] +(?P<file_2>\S+\.scala):(?P<line_2>\d+):(?:\d+:)? (?P<message_2>.+)",
             "compile",
             "error",
         ),
         Block(
-            "Error: ",
+            ("-- [E", "-- Error: "),
             r"-- (?:\[E\d+\] )?(?P<type>[\w ]*Error): (?P<file>\S+\.scala):(?P<line>\d+):\d+",
             "compile",
             details=(r"(?:\[error\] +)?\| *(?P<message>[^\s^].*)", r"(?:\[error\] +)?\d* *\|"),

@@ -60,7 +60,7 @@ def _read_failed_hook(cursor: Cursor) -> Iterator[Finding]:
 READERS = [
     Reader(
         name="eslint",
-        about="ESLint and stylelint: errors in their default layout",
+        about="ESLint, and linters with its default layout, such as stylelint and yamllint",
         triggers=("  error  ", "  ✖  "),
         start=_ESLINT_ROW,
         read=_read_eslint,

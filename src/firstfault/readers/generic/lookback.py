@@ -21,7 +21,7 @@ def lines_holding(cursor: Cursor, *literals: str) -> Iterator[Line]:
         if floor and not start:
             return
         if found := log.line_at(floor + start, log.window.number_at(floor + start), False):
-            yield local_prefixes(found[0], log.label_kind)[0] if is_quoted else found[0]
+            yield local_prefixes(found[0], log.unwrapper.label_kind)[0] if is_quoted else found[0]
         for needle, position in places.items():
             if position >= start:
                 places[needle] = data.rfind(needle, 0, start)

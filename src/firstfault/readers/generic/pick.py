@@ -19,7 +19,7 @@ CLEAR = 3.0  # ... or the line has to speak for itself
 _TAIL_LINES = 250  # judged one by one; above them, only the lines with one of the words below
 _FAR_LINES = 250
 _FAR_WORDS = ("rror", "ERROR", "FAIL", "Fail", "not ok", "arning:", "✗", "✘", "✖", "❌")
-_LAST_LINE_SCORE = 1.0
+_LAST_WORDS = {shapes.PLAIN: 1.0, shapes.NOTICE: 0.4}  # lines that count only at the very end
 _CLOSING_LINES = 3  # of progress, which may follow a step's last words
 _COUNTED_SCORE = 0.5
 _SAME_LIST = 60  # lines between two entries of one list of failures
@@ -38,8 +38,8 @@ class Candidate(NamedTuple):
 
     @property
     def score(self) -> float:
-        if self.shape is shapes.PLAIN:
-            return _LAST_LINE_SCORE / (1 + self.distance)
+        if self.shape in _LAST_WORDS:
+            return _LAST_WORDS[self.shape] / (1 + self.distance)
         return self.shape.weight - (0.2 if self.shape.lasting else 0.45) * log2(1 + self.distance / 4)
 
 
@@ -59,6 +59,8 @@ class Stretch:
         best = max(candidates, key=_score, default=None)
         if best is None or best.score < at_least:
             return None
+        if best.shape is shapes.PLAIN and best.line.indent:
+            return self._start_of_indented(best)
         if best.shape is shapes.TALLY:  # what was counted stands above it
             others = [other for other in candidates if other.shape.weight > best.shape.weight]
             counted = max(others, key=_score, default=None)
@@ -66,6 +68,18 @@ class Stretch:
                 return self._start_of_block(best)
             best = counted
         return _start_of_group(best, candidates[candidates.index(best) + 1 :])
+
+    def _start_of_indented(self, last: Candidate) -> Candidate:
+        """Output that ends on indented lines ends on a stack or a list, whose top says the most."""
+        top = last.line
+        for line in islice((line for line in self._seen if line.number < last.line.number), _SAME_LIST):
+            if not line.indent and not line.text.endswith(":"):
+                break
+            if not shapes.shape_of(line.text).is_aside:
+                top = line
+            if not line.indent:
+                break
+        return last._replace(line=top)
 
     def _start_of_block(self, tally: Candidate) -> Candidate:
         """The first line of the output just above a count, if nothing but that output is in the step."""
@@ -150,7 +164,7 @@ class Stretch:
             for found in self.findings[-_FAR_LINES:]
             for number in (found.line, *(line.number for line in found.lines))
         }
-        distance = progress = frames = 0
+        distance = progress = frames = details = 0
         below: tuple[Line, Shape] | None = None
         for line, passed_over in self._lines():
             self._seen.append(line)
@@ -163,11 +177,15 @@ class Stretch:
             shape = shapes.shape_of(line.text)
             if frames >= _STACK_FRAMES and shape in (shapes.PLAIN, shapes.COMPLAINT, shapes.LOGGED):
                 shape = shapes.ERROR  # whatever its words, a stack follows it
-            if shape.weight or (shape is shapes.PLAIN and distance <= _CLOSING_LINES):
+            if shape.weight or (shape in _LAST_WORDS and distance <= _CLOSING_LINES):
                 if self._cursor.log.is_usual(line.text):
                     continue
+                # Indented lines below an error explain it; they are not work that went on.
+                is_head = not line.indent and shape.weight >= shapes.LOGGED.weight
                 is_detailed = shape is shapes.TEST and _says_more(line, below)
-                yield Candidate(line, shape, distance, progress, is_detailed)
+                yield Candidate(line, shape, distance - details * is_head, progress, is_detailed)
+            if line.indent and shape in (shapes.PLAIN, shapes.COMPLAINT):
+                details = min(details + 1, _SAME_LIST)
             distance += not shape.is_aside
             frames = frames + 1 if shape is shapes.FRAME else frames * shape.is_aside
             progress += shape is shapes.PROGRESS

@@ -78,7 +78,7 @@ READERS = [
     ),
     *blocks(
         "minitest",
-        "minitest and Test::Unit: failures, errors and the counts",
+        "minitest: failures, errors and the counts",
         Block(
             ("#test_", ") ["),
             r"^\s*(?P<test>[A-Z][\w:]*#\S.*?|test\w*\([\w:]+\)) +\[(?P<file>[^\]]+):(?P<line>\d+)\]:?$",

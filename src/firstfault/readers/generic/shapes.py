@@ -35,7 +35,7 @@ FRAME = Shape("a stack frame", is_aside=True)
 ASIDE = Shape("framing, quoted source, advice or an exit status", is_aside=True)
 
 _FILE = r"(?:[A-Za-z]:)?[\w./\\@~+-]*[\w+-]\.[A-Za-z]\w{0,9}"
-_PLACE = rf"(?P<file>{_FILE})(?::|: | line |\(| \()(?P<line>\d+)(?:[:,.]\d+)*\)?"
+_PLACE = rf"(?P<file>{_FILE})(?::|: |:? line |\(| \()(?P<line>\d+)(?:(?:[:,.]|, col )\d+)*\)?"
 _TAG = r"(?:(?:\[[^\]]{1,40}\]:?|==\d{1,9}==) *){0,3}"  # `[info] `, `[12:00:01] [main] `
 _TOOL = r"(?:[\w./\\()-]{1,80}: ){0,3}"  # `sh: 1: `, `tar (child): `
 _CROSS = "✗✘✖✕×❌⨯"
@@ -80,7 +80,7 @@ _WORKING = Pattern(
 _WENT_WRONG = Pattern(r"(?i) failed\b| error:")
 _TALLY = Pattern(
     r"(?i)(?:^|[\s('\"])[1-9]\d*'? (?:\w+ ){0,2}(?:fail(?:ed|ures?|ing)|errors?|problems?|offenses?"
-    r"|violations?|vulnerabilit)"
+    r"|violations?|vulnerabilit)|warnings (?:being )?treated as errors"
 )
 _LABELLED_TALLY = Pattern(
     r"(?i)\b(?:fail(?:ed|ures?)?|errors?) ?[:=] *[1-9]\d*(?:[,;.]|$| +\w+:)|^# fail +[1-9]"
@@ -101,17 +101,17 @@ _FAILURE_LIST = Pattern(
     r"(?i)\W*(?:(?:test )?failures|(?:\d+ )?failing(?: tests)?|failed (?:tests|examples)"
     r"|(?:errors|issues|problems|violations)(?: found)? ?:)\W*$"
 )
-_DIFFERENCE = Pattern(r"diff (?:--git|-\w+) \S+ \S|Diff in \S|[Ww]ould reformat")
-_LOCATED = Pattern(rf"{_TAG}(?:\S{{1,8}}:? +)?{_PLACE}(?P<colon>:+ *| +)(?:- )?(?P<rest>[^\s\d:].*)")
+_DIFFERENCE = Pattern(r"diff (?:-\S+ )*\S+ \S+$|Diff in \S|[Ww]ould reformat")
+_LOCATED = Pattern(rf"{_TAG}(?:\S{{1,8}}:? +)?{_PLACE}(?P<colon>:+ *|,? +)(?:- )?(?P<rest>[^\s\d:].*)")
 # The same under a line with the file's name.
 _ROW = Pattern(r"(?:\d+:\d+|[Ll]ine \d+(?:, col(?:umn)? \d+)?)(?P<colon>[:,]?\s+)(?P<rest>\S.*)")
-_SENTENCE = Pattern(r"[A-Za-z]{2}\S* +\S*[A-Za-z]{2}")
+_SENTENCE = Pattern(r"[A-Za-z]{2}\S* .*[A-Za-z]{2}")
 _SEVERE = Pattern(rf"(?i)(?:\[error\]|error\b|\W*(?:\w+ )?(?:error|fatal|failure)\b|[{_CROSS}]|E:)")
 _WARNING = Pattern(r"(?i)\W*(?:warn|\w*warning)\b|⚠")
 _CHATTER = Pattern(r"(?i)\W*(?:note|info|hint|remark|debug)\b")
 _ERROR = Pattern(
     rf"{_TAG}{_TOOL}\W{{0,4}}(?:(?i:(?:fatal |internal |\w+ )?error|fatal|panic|abort(?:ed|ing)?|critical)"
-    r"(?: ?\[[\w-]+\]| \(\w+\)| [A-Z]*\d+)? ?(?::|!)|E: |error +\S|FATAL\b"
+    r"(?: ?\[[\w-]+\]| \(\w+\)| [A-Z]*\d+)? ?(?::|!)|E: |error +\S|ERROR in |FATAL\b"
     r"|(?:Uncaught |Unhandled )?[\w.:$\\]*[a-z](?:Error|Exception)(?::|$| \(| \[))"
     r"|! (?:[A-Z][\w ]*Error|Undefined|Emergency|Missing)"
     r"|(?i:.*(?:command not found|: not found$|no such file or directory|permission denied|syntax error"
@@ -122,7 +122,7 @@ _LOGGED = Pattern(
     r"(?:\S+ +){0,4}?\W?(?:ERROR|ERRO?|SEVERE|CRITICAL|FATAL|level=(?:error|fatal))\b|\[error\]|Error\b"
 )
 _COMPLAINT = Pattern(
-    r"(?i)(?:^|[\s(:'\"])(?:could ?n[o']t|can ?not|can't|unable to|does ?n[o']t|did ?n[o']t|no such"
+    r"(?i)(?:^|[\s(:'\"]|\.\.)(?:could ?n[o']t|can ?not|can't|unable to|does ?n[o']t|did ?n[o']t|no such"
     r"|not (?:\w+ )?(?:found|installed|available|supported|allowed|permitted|defined|set|exist|match|valid"
     r"|formatted|equal|met|up.to.date)|no (?:\w+ ){1,3}(?:found|available)"
     r"|un(?:expected|defined|resolved|supported|recognized|met|known)|missing|invalid|illegal|incorrect"
@@ -215,6 +215,7 @@ _CATEGORIES: tuple[tuple[Category, Pattern], ...] = (
         "dependency",
         Pattern(
             r"(?i)command not found|: not found$|not installed|is not recognized as|unresolved dependenc"
+            r"|cannot load such file|in @INC"
             r"|(?:find|locate|load|resolve|missing|no) (?:\w+ )?(?:module|package|artifact|librar|dependenc)"
             r"|(?:module|package|library|artifact)\b.* not (?:be )?(?:found|available)"
         ),
