@@ -10,6 +10,7 @@ from firstfault.logs.lines import Line
 from firstfault.model import Category, Frame, Stack
 from firstfault.patterns import Match, Pattern
 from firstfault.readers.languages.categories import category_of
+from firstfault.readers.native.crashes import extended
 from firstfault.readers.native.numbered import HASH_NUMBER, NumberedFrames
 from firstfault.readers.native.symbols import HEX, symbolized_frame
 from firstfault.readers.shared.cursor import Cursor
@@ -97,12 +98,13 @@ def _read(cursor: Cursor) -> Iterator[Finding]:
         if lines and earlier.span[0] <= first.number <= earlier.span[1]:
             # Another reader has the text, so this is only one more stack of its finding.
             earlier.stacks = [*earlier.stacks, *stacks]
-            earlier.span = (earlier.span[0], max(earlier.span[1], cursor.taken[-1].number))
+            yield extended(cursor, earlier, cursor.finding(None, "", "other"))
             return
     logged = _LOGGED.search(first.text)
     texts = [logged["message"] if logged else first.text, *(line.text for line in lines[1:])]
     message = "\n".join(text.strip() for text in texts if text)
     category, blame = judge(message)
+    is_warning = logged is not None and logged["level"] == "W"
     yield cursor.finding(
         "c10::Error",
         message,
@@ -113,7 +115,8 @@ def _read(cursor: Cursor) -> Iterator[Finding]:
         stacks=stacks,
         place=place,
         blame=blame,
-        certain=not logged or logged["level"] != "W",
+        certain=not is_warning,
+        facts={"caught": "logged"} if is_warning else {},
     )
 
 

@@ -1,6 +1,7 @@
 """What the reports of a fatal signal have in common, whichever tool prints them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import Any
 
 from firstfault.model import Category, Frame, Stack
@@ -26,6 +27,7 @@ _ABORTERS: tuple[tuple[Pattern, Category], ...] = (
     (Pattern(r"__cxa_(?:re)?throw|verbose_terminate_handler"), "exception"),
 )
 _FRAMES_NEAR_ABORT = 24
+_ECHO_LINES = 2_000
 
 
 def mark_handler(frames: Sequence[Frame], *, in_handler: bool = False) -> bool:
@@ -71,6 +73,39 @@ def abort_category(stacks: Sequence[Stack]) -> Category | None:
 def has_aborted(stack: Stack) -> bool:
     names = (frame.function or "" for frame in stack.frames[:_FRAMES_NEAR_ABORT])
     return any(name.removeprefix("__GI_").removesuffix("()") == "abort" for name in names)
+
+
+def extended(cursor: Cursor, earlier: Finding, later: Finding) -> Finding:
+    """An earlier report of the same event with `later` added, withdrawn so that it can be yielded anew."""
+    findings = cursor.log.findings
+    del findings[next(index for index in range(len(findings) - 1, -1, -1) if findings[index] is earlier)]
+    earlier.stacks = earlier.stacks or later.stacks
+    earlier.facts = later.facts | earlier.facts
+    earlier.span = (earlier.span[0], max(earlier.span[1], later.span[1]))
+    earlier.pid = earlier.pid or later.pid
+    return earlier
+
+
+def directly_follows(later: Finding, earlier: Finding) -> bool:
+    """Whether only a few of the process's lines lie between the two, and the earlier had no signal yet."""
+    return "signal" not in earlier.facts and any(line.number >= later.span[0] for line in earlier.after)
+
+
+def latest(cursor: Cursor, format: str) -> Finding | None:
+    """This process's latest finding, if it has this format."""
+    own = (one for one in reversed(cursor.log.findings[-50:]) if one.process == cursor.line.process)
+    finding = next(own, None)
+    return finding if finding and finding.format == format else None
+
+
+def skip_echoes(cursor: Cursor, is_echo: Callable[[str], object], is_wanted: Callable[[str], object]) -> None:
+    """Take other ranks' copies of this report's first lines, if the wanted line comes after them."""
+    for count, line in enumerate(islice(cursor.ahead(), _ECHO_LINES)):
+        if is_wanted(line.text):
+            cursor.take_while(bool, count)
+        elif is_echo(line.text):
+            continue
+        return
 
 
 def signal_finding(

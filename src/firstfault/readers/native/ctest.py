@@ -77,7 +77,7 @@ def _read_result(cursor: Cursor) -> Iterator[Finding]:
 
 
 def _read_verbose(cursor: Cursor) -> Iterator[Mark]:
-    cursor.log.label_kind = "test"
+    cursor.log.unwrapper.label_kind = "test"
     _run(cursor).is_verbose = True
     yield from ()
 
@@ -106,7 +106,7 @@ def _read_summary(cursor: Cursor) -> Iterator[Finding | Mark]:
         if test not in listed and (not failed or len(listed) - len(idle) == failed):
             yield cursor.mark("test-passed", name=test)  # under `--repeat until-pass`
     run.ends.append(cursor.line.number)
-    run.start, run.is_verbose, log.label_kind = cursor.line.number, False, "rank"
+    run.start, run.is_verbose, log.unwrapper.label_kind = cursor.line.number, False, "rank"
 
 
 def _read_start(cursor: Cursor) -> Iterator[Mark]:

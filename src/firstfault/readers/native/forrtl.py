@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from firstfault.model import Category
 from firstfault.patterns import Pattern
 from firstfault.readers.languages.categories import category_of
-from firstfault.readers.native.crashes import mark_handler, signal_finding
+from firstfault.readers.native.crashes import mark_handler, signal_finding, skip_echoes
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
 from firstfault.readers.shared.reader import Reader
@@ -34,7 +34,9 @@ _NO_MEMORY = ("41", "179")
 def _read(cursor: Cursor) -> Iterator[Finding]:
     code, message = cursor.match["code"], cursor.match["message"]
     stacks = []
+    skip_echoes(cursor, lambda text: text in ("", cursor.line.text), _HEADING.match)
     if cursor.find(_HEADING, 4, stop=_NEXT):
+        skip_echoes(cursor, lambda text: text in ("", cursor.line.text) or _HEADING.match(text), _FRAME)
         stack = read_stack(cursor, _FRAME, gap=2, stop=_NEXT)
         for frame in stack.frames:
             frame.address = f"0x{frame.address}"

@@ -28,6 +28,10 @@ _SIGNAL = Pattern(
 _THREAD = Pattern(r"\s*Thread (?P<thread>[\d.]+) \((?:Thread|LWP|process) .*\):$")
 _CURRENT = Pattern(r"\s*\[Current thread is (?P<thread>[\d.]+) ")
 _PROCESS = Pattern(r"\s*(?:\[New process|\[Inferior \d+ \(process|Starting program:|\[ RUN )")
+# Only gdb's frames have a list of arguments. The sanitizers and gfortran number theirs alike.
+_FIRST_FRAME = Pattern(
+    r"\s*\\?#0 +(?:<signal handler|\S.* \((?:\)(?:$| at | from )|[\w$#~.]+(?:@entry)?=|\.\.\.\)|$))"
+)
 _ADDRESS = Pattern(rf"(?P<address>{HEX}) in ")
 _ARGUMENTS = Pattern(r" \( ?(?:[\w$#~.]+(?:@entry)?=|\.\.\.\)|$)")
 _WHERE = Pattern(r"(?:at (?P<file>.+):(?P<line>\d+)|from (?P<module>[^\s=]+))$")
@@ -89,9 +93,7 @@ class _Session:
         thread = label = None
         for skipped, line in enumerate(cursor.ahead()):
             text = line.text
-            if _FRAMES.starts(text) and text.lstrip().lstrip("\\").startswith(
-                "#0  "[: 3 + bool(self.stacks)]
-            ):
+            if _FIRST_FRAME.match(text):
                 for _ in range(skipped + 1):
                     cursor.next()
                 self.stacks.append((thread, _FRAMES.read(cursor, label, first=text)))
@@ -176,7 +178,7 @@ def _read_signal(cursor: Cursor) -> Iterator[Finding]:
 def _read_bare(cursor: Cursor) -> Iterator[Finding]:
     """A backtrace with no word of a signal, as people paste it. It may be of a program that is well."""
     text = cursor.line.text[cursor.line.text.rfind(cursor.match[0]) :]
-    if not _FRAMES.starts(text):
+    if not _FIRST_FRAME.match(text):
         return
     before = next(cursor.behind(), None)
     header = before and _THREAD.match(before.text)
@@ -194,7 +196,6 @@ def _read_bare(cursor: Cursor) -> Iterator[Finding]:
             abort_category(stacks) or "crash",
             stacks=stacks,
             certain=_shows_crash(stacks[0]),
-            signature="",
         )
 
 
@@ -207,5 +208,11 @@ READERS = [
         read=_read_signal,
         priority=40,
     ),
-    Reader(name="gdb", triggers=("#0  ",), start=Pattern(r"#0  \S.*"), read=_read_bare, priority=70),
+    Reader(
+        name="gdb",
+        triggers=("#0  ", "#0 0x", "#0 __"),
+        start=Pattern(r"#0 +\S.*"),
+        read=_read_bare,
+        priority=70,
+    ),
 ]

@@ -7,7 +7,7 @@ from firstfault.logs.lines import Line
 from firstfault.model import Frame, Stack
 from firstfault.patterns import Pattern
 from firstfault.readers.languages.categories import category_of
-from firstfault.readers.native.crashes import signal_finding
+from firstfault.readers.native.crashes import signal_finding, skip_echoes
 from firstfault.readers.native.numbered import HASH_NUMBER, NumberedFrames
 from firstfault.readers.native.symbols import HEX
 from firstfault.readers.shared.cursor import Cursor
@@ -15,12 +15,13 @@ from firstfault.readers.shared.finding import Finding
 from firstfault.readers.shared.reader import Reader
 from firstfault.readers.shared.stacks import FrameGrammar, number
 
-_AT = Pattern(r"at \S.*:\d+$")
+_AT = Pattern(r"at \S.*:\d+\b")
 _FRAMES = NumberedFrames(
     HASH_NUMBER,
     FrameGrammar(
         "native",
-        rf"(?P<address>{HEX})(?: in (?P<function>.+?))?(?: at (?P<file>.+):(?P<line>\d+))?$",
+        rf"(?P<address>{HEX})(?: in (?P<function>.+?))?(?: at (?P<file>.+):(?P<line>\d+))?"
+        r"(?: \(discriminator \d+\))?$",
     ),
     continues=lambda text, following: " at " not in text and _AT.match(following),
 )
@@ -32,6 +33,13 @@ _NEXT_ERROR = Pattern(r"\s*(?:Fortran runtime error|Program received signal|At l
 def _read_stacks(cursor: Cursor) -> list[Stack]:
     """Standard error is unbuffered in parts, so the heading may also come before the message."""
     cursor.find(_BACKTRACE, 4, stop=_NEXT_ERROR)
+    # Ranks that share a stream all print these lines before the first has looked up its frames.
+    said = {
+        "",
+        cursor.line.text,
+        *(line.text for line in islice(cursor.behind(), 1) if _PLACE.search(line.text)),
+    }
+    skip_echoes(cursor, lambda text: text in said or _BACKTRACE.match(text), _FRAMES.starts)
     stack = _FRAMES.read(cursor)
     return [stack] if stack.frames else []
 
@@ -63,6 +71,8 @@ def _read_error(cursor: Cursor) -> Iterator[Finding]:
         stacks=_read_stacks(cursor),
         place=place,
     )
+    if cursor.lead.strip() and found["type"] == "ERROR STOP" and not finding.stacks:
+        return  # a compiler quotes the statement
     if first:
         finding.span = (first.number, finding.span[1])
     yield finding
@@ -84,7 +94,7 @@ READERS = [
     Reader(
         name="gfortran",
         triggers=("ERROR STOP",),
-        start=Pattern(r"^\s*(?P<type>ERROR STOP)(?: (?P<message>.*))?$"),
+        start=Pattern(r"\b(?P<type>ERROR STOP)(?: (?P<message>.*))?$"),
         read=_read_error,
     ),
     Reader(

@@ -6,7 +6,15 @@ from itertools import islice
 
 from firstfault.model import Category, Frame, Stack
 from firstfault.patterns import Pattern
-from firstfault.readers.native.crashes import abort_category, has_aborted, mark_handler, signal_finding
+from firstfault.readers.native.crashes import (
+    abort_category,
+    directly_follows,
+    extended,
+    has_aborted,
+    latest,
+    mark_handler,
+    signal_finding,
+)
 from firstfault.readers.native.symbols import BACKTRACE_SYMBOLS, HEX
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
@@ -59,6 +67,14 @@ def _counted_frame(text: str) -> Frame | None:
     return BACKTRACE_SYMBOLS(text[counter.end() :] if counter else text)
 
 
+def _with_reason(cursor: Cursor, finding: Finding) -> Finding:
+    """The library's own message may have said, just before, why it aborts."""
+    earlier = latest(cursor, "glibc")
+    if earlier and finding.type == "SIGABRT" and directly_follows(finding, earlier):
+        return extended(cursor, earlier, finding)
+    return finding
+
+
 def _read_backtrace(cursor: Cursor) -> Iterator[Finding]:
     if not (first := _counted_frame(cursor.line.text) or BACKTRACE_SYMBOLS(cursor.match[0])):
         return
@@ -71,16 +87,18 @@ def _read_backtrace(cursor: Cursor) -> Iterator[Finding]:
             break
         if (said := _SIGNAL.search(line.text)) and (signal := signal_name(said[said.lastindex or 0])):
             mark_handler(stack.frames, in_handler=True)
-            yield signal_finding(cursor, signal, line.text, [stack], line=line.number, signature="")
+            yield _with_reason(cursor, signal_finding(cursor, signal, line.text, [stack], line=line.number))
             return
     in_handler = mark_handler(stack.frames, in_handler=True)
     if has_aborted(stack):
-        yield signal_finding(cursor, "SIGABRT", "the stack shows a call to abort", [stack])
+        yield _with_reason(
+            cursor, signal_finding(cursor, "SIGABRT", "the stack shows a call to abort", [stack])
+        )
         return
     # Libraries also print a stack with a warning, or with an error that is then caught.
     message = "the program printed a stack, but not why"
     category = abort_category([stack]) or "crash"
-    yield cursor.finding("backtrace", message, category, stacks=[stack], certain=in_handler, signature="")
+    yield cursor.finding("backtrace", message, category, stacks=[stack], certain=in_handler)
 
 
 READERS = [

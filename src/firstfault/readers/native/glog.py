@@ -6,7 +6,7 @@ from itertools import islice
 from firstfault.model import Category, Frame, Stack
 from firstfault.patterns import Pattern
 from firstfault.readers.languages.categories import category_of
-from firstfault.readers.native.crashes import mark_handler, signal_finding
+from firstfault.readers.native.crashes import directly_follows, extended, latest, mark_handler, signal_finding
 from firstfault.readers.native.symbols import HEX
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
@@ -101,10 +101,19 @@ def _read_signal(cursor: Cursor) -> Iterator[Finding]:
         [stack],
         address=found["address"],
         pid=number(found["pid"]),
-        signature="",
     )
     if before:
         finding.span = (before[0].number, finding.span[1])
+    fatal = latest(cursor, "glog")
+    if (
+        fatal
+        and fatal.place
+        and fatal.certain
+        and finding.type == "SIGABRT"
+        and directly_follows(finding, fatal)
+    ):
+        _give_place(stack.frames, fatal.place)
+        finding = extended(cursor, fatal, finding)
     yield finding
 
 

@@ -34,7 +34,8 @@ _STACK = Pattern(r"\s*(?P<label>Native|Java) frames: ")
 _FAULT_ADDRESS = Pattern(rf"\s*siginfo:.*(?:si_addr[=:] ?|ing address )(?P<address>{HEX})")
 _SHORTAGE = Pattern(rf"{_HASH}(?P<text>(?:Native memory allocation|Cannot create) .*)")
 _SIGNAL_OF = {"EXCEPTION_ILLEGAL_INSTRUCTION": "SIGILL", "EXCEPTION_INT_DIVIDE_BY_ZERO": "SIGFPE"}
-_LINES_TO_STACK = 60
+_NEXT_ERROR = Pattern(r".*error has been detected by")
+_LINES_TO_STACK = 300  # older versions put the registers first
 
 
 def _frame(text: str) -> Frame | None:
@@ -50,7 +51,7 @@ def _read_stacks(cursor: Cursor) -> list[Stack]:
         problem = _frame(_PREFIX.sub("", line.text, 1))
     stacks: list[Stack] = []
     within = _LINES_TO_STACK
-    while len(stacks) < 2 and (heading := cursor.find(_STACK, within)):
+    while len(stacks) < 2 and (heading := cursor.find(_STACK, within, stop=_NEXT_ERROR)):
         stacks.append(read_stack(cursor, _frame, label=f"{heading['label']} frames", gap=1, stop=_STACK))
         within = 3
     stacks = [stack for stack in stacks if stack.frames]
@@ -73,11 +74,11 @@ def _read_fatal(cursor: Cursor) -> Iterator[Finding]:
             category = "resource"
         yield cursor.finding(type, message, category, stacks=stacks, line=line, pid=pid)
         return
-    known = [*cursor.taken, *islice(cursor.ahead(), _LINES_TO_STACK)]
+    known = [*cursor.taken, *islice(cursor.ahead(), 60)]
     address = next((found["address"] for one in known if (found := _FAULT_ADDRESS.match(one.text))), None)
     signal = type if type.startswith("SIG") else _SIGNAL_OF.get(type, "SIGSEGV")
     message = cursor.match["message"] if signal == type else type
-    yield signal_finding(cursor, signal, message, stacks, address=address, line=line, pid=pid, signature="")
+    yield signal_finding(cursor, signal, message, stacks, address=address, line=line, pid=pid)
 
 
 def _read_shortage(cursor: Cursor) -> Iterator[Finding]:

@@ -50,7 +50,6 @@ def _read_dump(cursor: Cursor) -> Iterator[Finding]:
         abort_category(stacks) or "crash",
         stacks=stacks,
         facts={"signal": "SIGABRT"} if is_abort else {},
-        signature="",
         test=running_test(cursor),
     )
 

@@ -26,7 +26,7 @@ def _read(cursor: Cursor) -> Iterator[Finding]:
     stacks = [stack] if stack.frames else []
     error = cursor.find(_SUMMARY, _PYTHON_STACK_LINES) and cursor.find(_ERROR, 3)
     if not error:
-        yield cursor.finding("FatalError", "Paddle printed a C++ stack", "crash", stacks=stacks, signature="")
+        yield cursor.finding("FatalError", "Paddle printed a C++ stack", "crash", stacks=stacks)
         return
     line, message = cursor.taken[-1].number, error["message"]
     details = " ".join(line.text for line in cursor.take_while(lambda line: _DETAIL.match(line.text), 6))

@@ -6,7 +6,7 @@ from itertools import islice
 from firstfault import limits
 from firstfault.model import Category, Stack
 from firstfault.patterns import Pattern
-from firstfault.readers.native.crashes import abort_category
+from firstfault.readers.native.crashes import abort_category, directly_follows, extended, latest
 from firstfault.readers.native.numbered import HASH_NUMBER, NumberedFrames
 from firstfault.readers.native.symbols import HEX, symbolized_frame
 from firstfault.readers.shared.cursor import Cursor
@@ -191,7 +191,7 @@ def _read_report(cursor: Cursor) -> Iterator[Finding]:
     lines = [rest, *(text.rpartition("==")[2] if text.startswith("==") else text for text in details[:3])]
     process = _PROCESS.search(header)
     await_summary(cursor, summary is None)
-    yield cursor.finding(
+    finding = cursor.finding(
         kind,
         "\n".join(line.rstrip(":") for line in lines if line) or kind,
         _category(tool, kind, stacks),
@@ -202,6 +202,18 @@ def _read_report(cursor: Cursor) -> Iterator[Finding]:
         signature=kind,
         title=_title(kind, rest, facts),
     )
+    if (warning := latest(cursor, "ubsan")) and _was_foretold(finding, warning):
+        finding = extended(cursor, warning, finding)
+    yield finding
+
+
+def _was_foretold(finding: Finding, warning: Finding) -> bool:
+    """Whether UBSan has just reported the very operation that then failed."""
+    place, frames = warning.place, finding.stacks[0].frames[:4] if finding.stacks else []
+    if not place or not place.file or not directly_follows(finding, warning):
+        return False
+    name = place.file.rpartition("/")[2]
+    return any(frame.line == place.line and (frame.file or "").endswith(name) for frame in frames)
 
 
 def _read_summary(cursor: Cursor) -> Iterator[Finding]:

@@ -41,8 +41,9 @@ _DEATHS = (
     # bash in a script, and for a job in the background. A long description runs into the command.
     rf"(?:[^\s:]+: line \d+: |\[\d+\][+-]? ) *(?:(?P<pid>\d+) +)?(?P<words>{_ANY})(?:: \d+)? *{_CORE}"
     r" *(?P<command>.*)",
-    # dash, and bash at a prompt. It may be glued to a progress bar.
-    rf"(?:^\s*|[\]%.] *)(?P<words>{_ANY})(?:: \d+)?{_CORE}(?: {{3,}}\S.*)?$",
+    # dash, and bash at a prompt, which since 5.3 adds the command. It may be glued to a progress bar.
+    rf"(?:^\s*|(?:it|/s)(?:, [^\]]*)?\])(?P<words>{_ANY})(?:: \d+)?{_CORE}(?: {{3,}}\(core .*| {{8,}}\S.*)?$",
+    rf"[.%\]] ?(?P<words>{'|'.join(_CRASHES)})(?:: \d+)?$",
     rf"(?P<words>{'|'.join(_CRASHES)}|Aborted) \(core dumped\)$",
 )
 _ZSH = rf"(?:zsh: |\[\d+\] +[+-]? *(?P<pid>\d+) )(?P<words>{'|'.join(_ZSH_WORDS)}){_CORE}  +(?P<command>.*)"
@@ -51,7 +52,7 @@ _FISH = r"fish: .*'(?P<command>.*)' terminated by signal (?P<words>SIG\w+)"
 # The script and its line, as bash and then dash or zsh put them, or only the shell's name.
 _WHO = (
     r"(?:(?P<file>[^\s:]+): (?:(?:eval|exec|-c|source): )?(?:line )?(?P<line>\d+): (?:[^\s:]+\.sh: )?"
-    r"|(?P<zsh_file>[^\s:]+):(?P<zsh_line>\d+): |(?:^|[\s/])-?(?:ba|da|z|k)?sh: )"
+    r"|(?P<zsh_file>[^\s:]+):(?P<zsh_line>\d+): |(?:^|[\s/])(?:-?(?:ba|da|z|k)?sh|env|sudo): )"
 )
 _MISSING = "command not found"
 # Triggers, words, type, category, and whether the shell always stops there.

@@ -7,14 +7,18 @@ from firstfault.model import Category
 from firstfault.patterns import Pattern
 from firstfault.readers.languages.categories import category_of
 from firstfault.readers.native import c10
+from firstfault.readers.native.crashes import skip_echoes
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
 from firstfault.readers.shared.reader import Reader
 from firstfault.readers.shared.running_test import running_test
 from firstfault.readers.shared.tables import Message, table
 
-_WHAT = Pattern(r"\s*what\(\): *(?P<message>.*)")
+_WHAT = Pattern(r"\s*(?:what\(\): *)+(?P<message>.*)")
 _ANOTHER = Pattern(r"terminate called|libc\+\+abi|\s*Traceback \(most|Fatal Python error")
+_ABORT = Pattern(
+    r"Aborted|SIGABRT|Abort trap|signal:? \(?6\b|Process received signal|IOT instruction|abort  "
+)
 _NO_EXCEPTION = Pattern(r"\s*terminate called without an active exception")
 _OUT_OF_MEMORY = Pattern(r"bad_alloc|OutOfMemory|out_of_memory|(?:Resource temporarily unavailable)$")
 _MESSAGE_LINES = 14
@@ -23,15 +27,21 @@ _MESSAGE_LINES = 14
 def _read_exception(cursor: Cursor) -> Iterator[Finding]:
     found = cursor.match.groupdict()
     type, message = found["type"], found.get("message")
+    # Processes that share a stream and fail together write each piece of these lines in turn.
+    type = type[: (type + type).find(type, 1)] if "::" in type else type
+    skip_echoes(cursor, lambda text: text in ("'", cursor.line.text), _WHAT.match)
     if "message" not in found and (what := cursor.find(_WHAT, 3, stop=_ANOTHER)):
         message = what["message"]
         if not message and (line := cursor.peek()) and not _ANOTHER.match(line.text):
             message = line.text
             cursor.next()
     lines = [message or ""]
-    # Nothing marks the end of the text, unless PyTorch's stack follows it.
+    # Nothing marks the end of the text, unless PyTorch's stack or the abort follows it.
     coming = [line.text for line in islice(cursor.ahead(), _MESSAGE_LINES)]
     for count, text in enumerate(coming):
+        if _ABORT.search(text):
+            lines += (line.text.strip() for line in cursor.take_while(lambda line: line.text, count))
+            break
         if _ANOTHER.match(text):
             break
         if c10.RAISED.match(text) or c10.FIRST_FRAME.match(text):
@@ -50,7 +60,8 @@ def _read_exception(cursor: Cursor) -> Iterator[Finding]:
                 test=running_test(cursor),
             )
             return
-    yield cursor.finding(type, lines[0], _category(type, lines[0]), blame="caller", test=running_test(cursor))
+    message = "\n".join(lines)
+    yield cursor.finding(type, message, _category(type, message), blame="caller", test=running_test(cursor))
 
 
 def _category(type: str, message: str) -> Category:
@@ -67,7 +78,7 @@ READERS = [
         name="libstdc++",
         about="An uncaught C++ exception or a call of `std::terminate`, from libstdc++ or libc++abi",
         triggers=("terminate called after",),
-        start=Pattern(r"terminate called after throwing an instance of '(?P<type>[^']+)'"),
+        start=Pattern(r"(?:terminate called after throwing an instance of ')+(?P<type>[^']+)"),
         read=_read_exception,
         priority=40,
     ),

@@ -72,7 +72,7 @@ def _take_next(cursor: Cursor, awaits_stack: bool) -> Line | None:
 def _read_all(cursor: Cursor, headers: list[tuple[Line, Match]], traces: list[_Trace]) -> None:
     """Ranks that crash together print into one stream, so their messages and frames take turns."""
     closed = 0
-    while closed < max(len(headers), len(traces)) and len(headers) < limits.STACKS:
+    while closed < max(len(headers), len(traces)) < limits.STACKS:
         if not (line := _take_next(cursor, len(traces) < len(headers))):
             return
         if opening := _OPENING.search(line.text):
@@ -143,7 +143,7 @@ def _read_stack(cursor: Cursor) -> Iterator[Finding]:
     stacks = _stacks(traces[0], in_handler=not said)
     if not said:
         if stacks:
-            yield cursor.finding("crash", "UCX printed a backtrace", "crash", stacks=stacks, signature="")
+            yield cursor.finding("crash", "UCX printed a backtrace", "crash", stacks=stacks)
         return
     line, found = said[-1]
     message = "\n".join(found["message"] for _, found in reversed(said))

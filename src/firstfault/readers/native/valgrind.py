@@ -9,7 +9,7 @@ from firstfault import limits
 from firstfault.logs.lines import Line
 from firstfault.model import Category, Stack
 from firstfault.patterns import Pattern
-from firstfault.readers.native.crashes import signal_finding
+from firstfault.readers.native.crashes import extended, signal_finding
 from firstfault.readers.native.symbols import HEX
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding, Mark
@@ -115,7 +115,8 @@ def _read_body(cursor: Cursor) -> tuple[list[Stack], list[str], list[Line]]:
         if frame := _FRAME(text):
             if not in_stack:
                 stacks.append(Stack(said[-1].rstrip(":") if said and stacks else None))
-            frame.function = frame.function and frame.function.partition("@")[0]  # a symbol's version
+            name = (frame.function or "").partition("@")[0]  # less the symbol's version
+            frame.function = None if name in ("", "UnknownInlinedFun") else name
             stacks[-1].frames.append(frame)
         else:
             said.append(text)
@@ -166,12 +167,10 @@ def _read_signal(cursor: Cursor) -> Iterator[Finding]:
         cursor, cursor.match["signal"], message, stacks, address=address, **_extent(cursor, lines)
     )
     earlier = _earlier(cursor)
-    if earlier and stacks and earlier[-1].stacks[:1] and _same_place(earlier[-1].stacks[0], stacks[0]):
+    if earlier and stacks and earlier[-1].stacks and _same_place(earlier[-1].stacks[0], stacks[0]):
         # Memcheck reported this very access just before it faulted.
-        earlier[-1].facts = finding.facts | earlier[-1].facts
-        earlier[-1].span = (earlier[-1].span[0], finding.span[1])
-        return
-    if earlier:
+        finding = extended(cursor, earlier[-1], finding)
+    elif earlier:
         finding.standing = "follow-on"
     yield finding
 
