@@ -58,19 +58,21 @@ class Evidence:
     def at_crash(self, crash: Crash, tracer: Tracer, *, is_command: bool) -> None:
         started = time.monotonic()
         # A handler that reports a fault often ends with another signal; the JVM's calls `abort`.
-        info = crash.handled if crash.handled and _is_in_handler(crash) else crash.fatal
+        info = crash.handled.info if crash.handled and _is_in_handler(crash) else crash.fatal
         address = info.address if info.number in _FAULTS and 0 < info.code < 128 else None
         sender = info.sender if info.code <= 0 and info.sender != crash.pid else None
         notice = closing.crash_notice(crash.pid, procfs.name(crash.pid), info.number, address, sender)
-        self.crash_signal = info.number
+        if not crash.may_be_echo:
+            self.crash_signal = info.number
         self._crashes += 1
-        if self._crashes <= _NOTICES or is_command:
+        if not crash.may_be_echo and (self._crashes <= _NOTICES or is_command):
             self._say(notice)
         if self._cores:
             with tracer.holding(crash.pid) as threads:
                 self._keep_core(self._cores, crash, threads)
         has_time = is_command or self._spent < _FREE_SECONDS + _TIME_SHARE * (started - self._started)
-        snapshot = Snapshot(crash.pid, [crash.thread], other_stack=crash.handled_stack, with_python=has_time)
+        other_stack = crash.handled.stack_pointer if crash.handled else None
+        snapshot = Snapshot(crash.pid, [crash.thread], other_stack=other_stack, with_python=has_time)
         self._sections.append(_Section(notice, [snapshot], crash))
         if len(self._sections) > _FIRST_CRASHES + _LAST_CRASHES:
             self._sections.pop(_FIRST_CRASHES).snapshots[0].close()
@@ -136,13 +138,15 @@ class Evidence:
                     each.pid,
                     each.name,
                     thread,
-                    _below_handler(found) if crash and crash.handled else found,
+                    _below_handlers(found, crash.handled.handlers) if crash and crash.handled else found,
                     thread in self._busy,
                     self._weights.get(each.pid, 0),
                 )
                 for each in taken
                 for thread, found in frames[each].items()
             ]
+            if crash and crash.may_be_echo and not any(map(_calls_abort, stacks)):
+                continue
             if len(stacks) > 1:
                 stacks.sort(key=lambda stack: suspicion(stack, by_weight=self._by_size), reverse=True)
             yield from closing.section(notice, stacks, with_state=not crash and not self._by_size)
@@ -157,20 +161,27 @@ class Evidence:
 def _is_in_handler(crash: Crash) -> bool:
     """Whether the death belongs to the signal that was handled before it, not to one that came later."""
     assert crash.handled is not None
-    if crash.handled.number == crash.fatal.number:
+    handled = crash.handled.info
+    if handled.number == crash.fatal.number:
         return crash.fatal.code <= 0
     if crash.fatal.number != signal.SIGABRT or not (pointer := syscalls.stack_pointer(crash.thread)):
         return False
     # While a handler runs, the kernel's record of its signal lies on the stack above it.
-    record = struct.pack("iiiP", crash.handled.number, 0, crash.handled.code, crash.handled.address)
+    record = struct.pack("iiiP", handled.number, 0, handled.code, handled.address)
     with suppress(OSError), closed_after(Memory(crash.pid)) as memory:
         return record in memory.read(pointer, _HANDLER_BYTES)
     return False
 
 
-def _below_handler(frames: list[Frame]) -> list[Frame]:
-    """Without the frames of the handler that reported the fault and raised its signal again."""
-    for index, frame in enumerate(frames[:40]):
-        if frame.function in (TRAMPOLINE, "__restore_rt") and frames[index + 1 :]:
-            return frames[index + 1 :]
-    return frames
+def _calls_abort(stack: ThreadStack) -> bool:
+    return any(frame.function in ("abort", "__GI_abort") for frame in stack.frames[:20])
+
+
+def _below_handlers(frames: list[Frame], handlers: int) -> list[Frame]:
+    """Without the frames of the handlers that reported the fault and raised its signal again."""
+    ends = [
+        index
+        for index, frame in enumerate(frames[:-1][:60])
+        if frame.function in (TRAMPOLINE, "__restore_rt")
+    ]
+    return frames[ends[:handlers][-1] + 1 :] if ends else frames

@@ -22,14 +22,22 @@ _SIGNALS_A_SECOND = 1_000  # above this, passing them on would slow the program
 _SENT_BY_KILL = 0
 
 
+class Handled(NamedTuple):
+    """The last signal of a crash's kind that the program's own handler got in a thread."""
+
+    info: SignalInfo
+    stack_pointer: int | None
+    handlers: int = 1  # how many have got it, each raising it again for the next
+
+
 class Crash(NamedTuple):
     """A thread that has stopped for a signal which is about to end its process."""
 
     pid: int
     thread: int
     fatal: SignalInfo
-    handled: SignalInfo | None  # the last signal that the program's own handler got in this thread
-    handled_stack: int | None  # the stack pointer at that moment
+    handled: Handled | None
+    may_be_echo: bool  # it raised the SIGABRT that its child died of; only its stack can tell why
 
 
 class Tracer:
@@ -42,8 +50,9 @@ class Tracer:
         self._threads: set[int] = set()
         self._stopped: dict[int, int] = {}  # the wait status of each thread that we have yet to resume
         self._news: deque[tuple[int, int]] = deque()
-        self._handled: dict[int, tuple[SignalInfo, int | None]] = {}
-        self._restarting: dict[int, tuple[int, int, int]] = {}
+        self._handled: dict[int, Handled] = {}
+        self._restarting: dict[int, tuple[int, int, int]] = {}  # the arguments for a second `execve`
+        self._leaving_exec: set[int] = set()
         self._deaths: deque[tuple[int, int, int, float]] = deque(maxlen=64)  # pid, parent, signal, time
         self._second = 0
         self._signals_this_second: dict[int, int] = {}
@@ -84,15 +93,19 @@ class Tracer:
 
     def _forget(self, thread: int) -> None:
         self._threads.discard(thread)
+        self._leaving_exec.discard(thread)
         for table in (self._stopped, self._handled, self._restarting):
             table.pop(thread, None)
 
     def _serve(self, thread: int) -> None:
         status = self._stopped[thread]
         event, number = status >> 16, os.WSTOPSIG(status)
+        is_system_call = not event and number == signal.SIGTRAP and thread in self._restarting
         if event == syscalls.EVENT_EXEC:
             self._at_exec(thread)
-        elif not event and thread in self._restarting and number == signal.SIGTRAP:
+        elif is_system_call and thread in self._leaving_exec:
+            self._leaving_exec.remove(thread)  # this is only the end of the first `execve`
+        elif is_system_call:
             if not exemptions.exec_again(thread, self._restarting[thread]):
                 self.denied_privileges.append(procfs.name(thread))
             ptrace(syscalls.DETACH, thread)
@@ -105,11 +118,8 @@ class Tracer:
             ptrace(syscalls.LISTEN, thread)  # it stays stopped until a SIGCONT, as it would untraced
             self._news.append((thread, status & 0xFFFF))
         else:
-            ptrace(
-                syscalls.SYSCALL if thread in self._restarting else syscalls.CONT,
-                thread,
-                0 if event else number,
-            )
+            request = syscalls.SYSCALL if thread in self._restarting else syscalls.CONT
+            ptrace(request, thread, 0 if event or is_system_call else number)
 
     def _at_exec(self, pid: int) -> None:
         self._handled.pop(pid, None)
@@ -119,6 +129,7 @@ class Tracer:
         if why == "privileged":
             if arguments := exemptions.exec_arguments(pid):
                 self._restarting[pid] = arguments
+                self._leaving_exec.add(pid)
                 return
             self.denied_privileges.append(procfs.name(pid))
         if why == "debugger":
@@ -146,20 +157,23 @@ class Tracer:
         process, parent, caught, ignored = procfs.status(thread, "Tgid", "PPid", "SigCgt", "SigIgn")
         if not process or not info.number:
             return
+        handled = self._handled.get(thread)
         if (int(caught, 16) | int(ignored, 16)) >> (info.number - 1) & 1:
-            self._handled[thread] = (info, syscalls.stack_pointer(thread))
+            if handled and handled.info.number == info.number and handled.info.code > 0 >= info.code:
+                self._handled[thread] = handled._replace(handlers=handled.handlers + 1)
+            else:
+                self._handled[thread] = Handled(info, syscalls.stack_pointer(thread))
             return
         pid = int(process)
-        handled, handled_stack = self._handled.get(thread, (None, None))
         recent = [death for death in self._deaths if now - death[3] < _ECHO_SECONDS]
         self._deaths.append((pid, int(parent), info.number, now))
         if any(death[0] == pid for death in recent):
             return  # another of its threads was first
         # Shells and launchers such as `timeout` pass on a child's death by raising the same signal.
-        is_own_abort = info.number == signal.SIGABRT and info.code != _SENT_BY_KILL
-        is_raised = info.code <= 0 and info.sender == pid and not handled and not is_own_abort
-        if not (is_raised and any(death[1:3] == (pid, info.number) for death in recent)):
-            self._on_crash(Crash(pid, thread, info, handled, handled_stack))
+        is_raised = info.code <= 0 and info.sender == pid and not (handled and handled.info.code > 0)
+        is_echo = is_raised and any(death[1:3] == (pid, info.number) for death in recent)
+        if not is_echo or info.number == signal.SIGABRT:
+            self._on_crash(Crash(pid, thread, info, handled, is_echo))
 
     @contextmanager
     def holding(self, pid: int) -> Iterator[list[int]]:
