@@ -38,6 +38,10 @@ def assign_roles(events: Sequence[Event], failed_verdict: bool) -> list[Event]:
     suspects = [event for event in faults if event.victim_rules or event.finding.standing == "follow-on"]
     own = set(faults) - set(suspects)
     causes = _without_echoes([event for event in faults if event in own])
+    if not causes and (leaver := _first_to_leave(wrappers, suspects)):
+        wrappers.remove(leaver)
+        causes.append(leaver)
+        _note_missing_cause(leaver)
     # The least victim-like go first, so that they can explain the others.
     for event in sorted(in_order(suspects), key=_victimhood):
         if not _follow(event, causes, position):
@@ -118,6 +122,21 @@ def _is_teardown(first: Event, later: Event) -> bool:
         return False
     is_process = (first.finding.process or "").startswith(("rank ", "pid "))
     return is_process and later.finding.line - first.finding.line <= _NEAR_LINES
+
+
+def _first_to_leave(wrappers: Sequence[Event], suspects: Sequence[Event]) -> Event | None:
+    """Where every error is a victim's, a launcher may still name a rank that is none of them."""
+    if not suspects or not all(_victimhood(event) for event in suspects):
+        return None
+    victims = {name for event in suspects for name in (event.finding.process, event.finding.pid) if name}
+    unnamed = any(not (event.finding.process or "").startswith("rank ") for event in suspects)
+    for event in wrappers:
+        finding = event.finding
+        if (finding.process or "").startswith("rank ") and not {finding.process, finding.pid} & victims:
+            # A victim without a rank could be this very one, unless the launcher saw who left first.
+            if not unnamed or finding.format in ("openmpi", "mpich"):
+                return event
+    return None
 
 
 def _victimhood(event: Event) -> int:

@@ -8,8 +8,11 @@ import codecs
 import re
 from collections.abc import Callable, Iterator
 
+import stringzilla
+
 from firstfault import limits
 from firstfault.errors import BinaryInputError
+from firstfault.logs import jsonlines
 from firstfault.logs.streams import ByteStream
 
 CHUNK_BYTES = 1 * limits.MIB
@@ -58,7 +61,7 @@ class Decoder:
             sample = sample[: sample.rfind(b"\n") + 1] or sample
         self._filters: list[Filter] = []
         self.has_continued_lines = False
-        for choose in (_json_lines, _lone_returns, _escapes, _spelt_escapes, _entities, _markdown, _spaces):
+        for choose in (_json_lines, _go_test_records, _lone_returns, _escapes, _spelt_escapes, _entities, _markdown, _spaces):
             if chosen := choose(sample):
                 self._filters.append(chosen)
                 self.has_continued_lines |= choose in (_json_lines, _lone_returns)
@@ -140,11 +143,19 @@ def _is_binary(sample: bytes) -> bool:
 
 
 def _json_lines(sample: bytes) -> Filter | None:
-    if b'{"' not in sample[:4096]:
-        return None
-    from firstfault.logs import jsonlines
+    if b'{"' in sample[:4096] and jsonlines.is_json_log(sample):
+        return lambda chunk: jsonlines.to_text(chunk, CONTINUED)
+    return None
 
-    return (lambda chunk: jsonlines.to_text(chunk, CONTINUED)) if jsonlines.is_json_log(sample) else None
+
+def _go_test_records(sample: bytes) -> Filter:
+    """In a CI log these start long after the head."""
+
+    def convert(chunk: bytes) -> bytes:
+        has_records = b"{" in chunk and stringzilla.contains(chunk, jsonlines.GO_RECORD)
+        return jsonlines.go_test_to_text(chunk) if has_records else chunk
+
+    return convert
 
 
 def _lone_returns(sample: bytes) -> Filter | None:

@@ -10,13 +10,15 @@ _TIME_KEYS = ("time", "Time", "timestamp", "@timestamp", "ts", "asctime")
 _PROCESS_KEYS = ("Package", "ImportPath", "pod_name", "pod", "container_name", "container", "rank")
 _LEVEL_KEYS = ("level", "levelname", "severity")
 _SERIOUS_LEVELS = ("ERROR", "FATAL", "CRITICAL")
+_PREFIX_BYTES = 300
+GO_RECORD = b'"Action":"'
 
 _decode = msgspec.json.Decoder(dict[str, Any]).decode
 
 
 def _record(line: bytes) -> dict[str, Any] | None:
     try:
-        return _decode(line) if line.startswith(b"{") else None
+        return _decode(line[start:]) if (start := line.find(b'{"', 0, _PREFIX_BYTES)) >= 0 else None
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         return None
 
@@ -41,6 +43,12 @@ def to_text(chunk: bytes, continued: bytes) -> bytes:
     return b"\n".join([_line(line, continued) for line in chunk.split(b"\n")])
 
 
+def go_test_to_text(chunk: bytes) -> bytes:
+    """Only the records of `go test -json`, in a log that is otherwise plain text."""
+    lines = chunk.split(b"\n")
+    return b"\n".join([_line(line, b"").replace(b"\n", b" ") if GO_RECORD in line else line for line in lines])
+
+
 def _line(line: bytes, continued: bytes) -> bytes:
     if (record := _record(line)) is None:
         return line
@@ -60,5 +68,5 @@ def _line(line: bytes, continued: bytes) -> bytes:
     pod = record.get("kubernetes")
     if process := _first(pod if isinstance(pod, dict) else record, _PROCESS_KEYS):
         prefix += f"[process/{process.split(' ')[0]}] "
-    start = prefix.replace("\n", " ").encode()
+    start = line[: line.index(b'{"')] + prefix.replace("\n", " ").encode()
     return start + text.encode().replace(b"\n", b"\n" + continued + start)

@@ -41,10 +41,12 @@ class Layer:
     def __init__(self, source: str) -> None:
         self.pattern = re.compile(source)
 
-    def strip(self, text: str, tags: list[str]) -> str:
+    def strip(self, text: str, tags: list[str], label_kind: str) -> str:
         if not (found := self.pattern.match(text)):
             return text
-        if found.lastindex:
+        if found.lastgroup:
+            tags.append(f"{label_kind} {int(found['label'])}")
+        elif found.lastindex:
             tag = " ".join(found.groups())
             tags.append(tag if not tag.isdecimal() else f"rank {int(tag)}" if len(tag) < 4 else f"pid {tag}")
         return text[found.end() :]
@@ -59,7 +61,8 @@ def learn_layer(lines: Sequence[str], first_trigger: Callable[[str], int | None]
     kinds = Counter("w" if (first := line.lstrip()[:1]).isalnum() else first for line in lines)
     if kinds.most_common(1)[0][1] < _NEARLY_ALL * len(lines):
         return None
-    if numbers := _line_numbers(lines):
+    labelled = sum(bool(LABEL.match(line)) for line in lines) >= _NEARLY_ALL * len(lines)
+    if numbers := _line_numbers(lines) or (Layer(LABEL.pattern) if labelled else None):
         # A stack's frames are numbered too, but the line that starts its report is not.
         others = [line for line in lines if not numbers.pattern.match(line)]
         return None if any(first_trigger(line) is not None for line in others) else numbers

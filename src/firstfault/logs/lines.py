@@ -45,6 +45,7 @@ class Unwrapper:
     """Strips the known prefixes, and those that this log's head shows on nearly every line."""
 
     def __init__(self, head: bytes, first_trigger: Callable[[str], int | None]) -> None:
+        self.label_kind = "rank"  # what the number in a `3: ` prefix stands for
         self._layers: list[Layer] = []
         raw = head.split(b"\n", 400)[:400]
         # Some pastes put an empty line after every line.
@@ -83,6 +84,6 @@ class Unwrapper:
         if prefixes.KNOWN.match(text):
             text, time = prefixes.strip_known(text, tags)
         for layer in self._layers:
-            text, inner_time = prefixes.strip_known(layer.strip(text, tags), tags)
+            text, inner_time = prefixes.strip_known(layer.strip(text, tags, self.label_kind), tags)
             time = time or inner_time
         return text, time

@@ -163,7 +163,7 @@ class _Pass:
             if line is None or b"\r" in raw:
                 trigger = dispatcher.scanner.triggers[indices[index]]
                 line = log.unwrapper.unwrap(raw.removeprefix(CONTINUED), 0, trigger)
-                line, forms = local_prefixes(line, log.label_kind)
+                line, forms = local_prefixes(line, log.unwrapper.label_kind)
             if reader in self._broken:
                 continue
             try:
@@ -174,7 +174,9 @@ class _Pass:
                     line.number = log.window.number_at(offset)
                     self._run(reader, offset, line, match, forms)
                 else:
-                    omitted = omitted or bool(self._found[reader])
+                    omitted = bool(self._found[reader])
+                    if omitted and not reader.passive:
+                        break  # it would have taken the line
             except Exception as error:
                 self._report(reader, error, log.window.number_at(offset))
         self.omitted += omitted
@@ -244,7 +246,7 @@ class _Pass:
             return
         entry = log.line_at(offset, log.window.lines, False)
         assert entry is not None
-        line, forms = local_prefixes(entry[0], log.label_kind)
+        line, forms = local_prefixes(entry[0], log.unwrapper.label_kind)
         for reader in self._dispatcher.readers:
             try:
                 if not reader.triggers and (match := reader.start.search(line.text)):

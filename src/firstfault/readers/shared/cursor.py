@@ -105,7 +105,7 @@ class Cursor:
             if learnt:
                 self._forms = [*self._forms, learnt]
                 size = len(self.line.text)
-                self.line = _without(self.line, [learnt], self.log.label_kind)
+                self.line = _without(self.line, [learnt], self.log.unwrapper.label_kind)
                 self.lead = self.lead[size - len(self.line.text) :]
         self._rewind()
 
@@ -128,7 +128,7 @@ class Cursor:
                 log.warn(f"the report at line {self.line.number} is longer than the limit; its end was cut")
                 return
             if self._forms:
-                line = _without(line, self._forms, log.label_kind)
+                line = _without(line, self._forms, log.unwrapper.label_kind)
             if own and not self._belongs(line):
                 foreign += 1
             elif not self._is_spacer(line):
@@ -231,8 +231,10 @@ class Cursor:
             found = log.line_at(offset, number, False)
             assert found is not None
             line, _, numbered = found
+            if line.number == log.pasted_from:
+                return
             if self._forms:
-                line = _without(line, self._forms, log.label_kind)
+                line = _without(line, self._forms, log.unwrapper.label_kind)
             if own and not self._belongs(line):
                 foreign += 1
             elif not self._is_spacer(line):

@@ -8,6 +8,7 @@ from firstfault.logs.window import Window
 from firstfault.readers.shared.finding import Finding, Mark
 
 _CACHED_LINES = 50_000
+_PREAMBLE_LINES = 12
 _NUMBERS = re.compile(r"0x[0-9a-fA-F]+|\d+")
 
 
@@ -22,7 +23,7 @@ class LogState:
         self.findings: list[Finding] = []  # so far, in the order of their first lines
         self.marks: list[Mark] = []
         self.memory: dict[str, Any] = {}  # what a reader keeps between reports, under its own name
-        self.label_kind = "rank"  # what the number in a `3: ` prefix stands for
+        self.pasted_from = 0  # the fence that opens a paste; what precedes it is a person's words
         self.warnings: list[str] = []
         self.notes: list[str] = []  # sentences for the user, shown if the outcome is unknown
         self.window = window
@@ -52,5 +53,7 @@ class LogState:
         line = self.unwrapper.unwrap(raw, number + (forward and numbered))
         if line.text.startswith("```"):  # a Markdown fence
             line.text = ""
+            if line.number <= _PREAMBLE_LINES and not self.findings and not self.pasted_from:
+                self.pasted_from = line.number
         entry = self._cache[offset] = (line, following, numbered)
         return entry

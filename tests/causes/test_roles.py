@@ -1,0 +1,143 @@
+"""Root, repeat, follow-on, wrapper and recovered, on logs that differ in one piece of evidence."""
+
+import json
+
+import pytest
+from support import firstfault
+
+from firstfault import analyze
+
+PEER_LOST = "RuntimeError: [gloo/transport/tcp/pair.cc:534] Connection closed by peer [10.0.0.2]:4711"
+WORK = "".join(f"step {step} loss 0.{step}\n" for step in range(40))
+TIME_LIMIT = "slurmstepd: error: *** JOB 81 ON n1 CANCELLED AT 2025-03-01T10:00:00 DUE TO TIME LIMIT ***\n"
+BANNER = "loading modules\njob 81 on n1\nreading the mesh\nmesh has 4096 cells\n"
+
+
+def traceback(error, *, prefix="", function="step", outermost="<module>"):
+    lines = [
+        "Traceback (most recent call last):",
+        f'  File "/src/train.py", line 40, in {outermost}',
+        f"    {function}()",
+        f'  File "/src/train.py", line 12, in {function}',
+        "    work()",
+        error,
+    ]
+    return "".join(f"{prefix}{line}\n" for line in lines)
+
+
+def on_rank(rank, error, **options):
+    return traceback(error, prefix=f"[rank{rank}]: ", **options)
+
+
+def read(*parts, **options):
+    return analyze("".join(parts).encode(), **options)
+
+
+def roles(report):
+    return [failure.role for failure in report.failures]
+
+
+def test_the_cause_is_found_after_its_victims():
+    victims = [on_rank(rank, PEER_LOST, function="reduce") for rank in range(16) if rank != 11]
+    (root,) = read(*victims, on_rank(11, "KeyError: 'label'")).roots
+    assert (root.type, root.process) == ("KeyError", "rank 11")
+    assert root.notes == ["15 more ranks (0–10, 12–15) lost their peer."]
+
+
+def test_victims_alone_say_that_the_cause_is_missing():
+    (root,) = read(on_rank(0, PEER_LOST), on_rank(1, PEER_LOST)).roots
+    assert root.count == 2
+    assert "cause is not in this log" in root.notes[0] and "other ranks' logs" in root.notes[0]
+
+
+def test_clocks_outrank_the_order_of_printing():
+    late = traceback("KeyError: 'a'", prefix="2025-03-01T10:00:09.000Z [rank0]: ")
+    early = traceback("OSError: bad shard", prefix="2025-03-01T10:00:02.000Z [rank1]: ", function="load")
+    assert [root.type for root in read(late, early).roots] == ["OSError", "KeyError"]
+
+
+def test_teardown_follows_the_first_error_of_its_process():
+    closing = on_rank(1, "ValueError: I/O operation on closed file", function="flush")
+    assert roles(read(on_rank(1, "KeyError: 'a'"), closing)) == ["root", "follow-on"]
+
+
+def test_two_ranks_with_faults_of_their_own_are_two_causes():
+    assert roles(read(on_rank(1, "KeyError: 'a'"), on_rank(2, "OSError: bad shard"))) == ["root", "root"]
+
+
+def test_a_hang_after_an_error_follows_from_it():
+    assert roles(read(WORK, on_rank(1, "KeyError: 'a'"), TIME_LIMIT)) == ["root", "follow-on"]
+
+
+def test_a_time_limit_outranks_an_error_that_was_caught():
+    report = read(traceback("KeyError: 'a'", outermost="load"), WORK, TIME_LIMIT)
+    assert (roles(report), report.roots[0].category) == (["recovered", "root"], "timeout")
+
+
+def test_a_caught_traceback_does_not_fail_a_run():
+    assert not read("ERROR skipping a bad sample\n", traceback("KeyError: 'a'", outermost="load"), WORK).failed
+
+
+def test_a_completion_line_does_not_undo_a_crash():
+    assert read(WORK, "run.sh: line 4:  412 Segmentation fault      ./solver\n", "All done!\n").failed
+
+
+@pytest.mark.parametrize(("last", "failed"), [("downloaded 3 files\n", False), (traceback("OSError: reset"), True)])
+def test_only_the_last_attempt_counts(last, failed):
+    report = read(traceback("OSError: reset"), "attempt 1 failed, retrying in 5s\n", last)
+    assert (report.failed, roles(report)[0]) == (failed, "recovered")
+
+
+@pytest.mark.parametrize(("ending", "types"), [(WORK, []), (traceback("OSError: bad shard"), ["OSError"])])
+def test_appended_runs_are_judged_by_the_last(ending, types):
+    report = read(BANNER, traceback("KeyError: 'a'"), BANNER.replace("81", "82"), ending)
+    assert [root.type for root in report.roots] == types
+    assert report.notes[0] == "The log holds 2 runs. The last, from line 11, is judged."
+
+
+def test_a_loop_that_goes_on_is_not_a_new_run():
+    assert read("case 1\nsolving\n", traceback("KeyError: 'a'"), "case 2\nsolving\n").failed
+
+
+def test_a_baseline_discounts_what_a_passing_run_prints(tmp_path):
+    probe = traceback("ImportError: no accelerator", function="probe")
+    (tmp_path / "good.log").write_text(probe + WORK)
+    log = (probe, WORK, traceback("KeyError: 'a'"))
+    assert [root.type for root in read(*log).roots] == ["ImportError", "KeyError"]
+    assert [root.type for root in read(*log, baseline=tmp_path / "good.log").roots] == ["KeyError"]
+
+
+def test_one_run_reads_a_file_per_rank(tmp_path):
+    (tmp_path / "0.err").write_text(on_rank(0, PEER_LOST, function="reduce"))
+    (tmp_path / "1.err").write_text(WORK + on_rank(1, "KeyError: 'a'"))
+    report = json.loads(firstfault("--one-run", "--format", "json", "0.err", "1.err", cwd=tmp_path).stdout)
+    assert report["logs"] == ["0.err", "1.err"]
+    found = [(f["log"], f["line"], f["role"], f["of"]) for f in report["failures"]]
+    assert (found, report["causes"]) == ([("0.err", 6, "follow-on", 2), ("1.err", 46, "root", None)], [2])
+
+
+def test_two_tools_reports_of_one_death_are_one_failure():
+    log = """\
+terminate called after throwing an instance of 'std::out_of_range'
+  what():  map::at
+
+Program received signal SIGABRT, Aborted.
+#0  0x00007ffff7aa9e2c in raise () from /lib/x86_64-linux-gnu/libc.so.6
+#1  0x0000555555555301 in lookup (key=3) at units.cpp:9
+"""
+    (failure,) = read(log).failures
+    assert (failure.type, failure.culprit.function, failure.span) == ("std::out_of_range", "lookup", (1, 6))
+
+
+def test_my_code_moves_the_culprit_and_not_the_fingerprint(tmp_path):
+    (tmp_path / "rules.toml").write_text('my_code = ["site-packages/ours"]')
+    log = traceback("ValueError: bad shape").replace('/src/train.py", line 12', '/v/site-packages/ours/a.py", line 12')
+    (plain,), (claimed,) = read(log).roots, read(log, rules=[tmp_path / "rules.toml"]).roots
+    assert (plain.culprit.line, claimed.culprit.line) == (40, 12)
+    assert plain.fingerprint == claimed.fingerprint
+
+
+def test_every_decision_is_explained():
+    report = read(on_rank(0, PEER_LOST, function="reduce"), on_rank(1, "KeyError: 'a'"))
+    for failure in report.failures:
+        assert {reason.about for reason in failure.reasons} == {"role", "culprit", "fingerprint"}
