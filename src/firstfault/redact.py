@@ -6,7 +6,7 @@ nothing, and masked text has as many lines as the original.
 
 from collections.abc import Callable
 
-from firstfault.patterns import Match, Pattern
+from firstfault.patterns import SHORT_TEXT, Match, Pattern
 
 MASK = "[redacted]"
 
@@ -158,11 +158,15 @@ _STEPS = (
     (("pass", "pwd", "secret", "token", "key", "credential", "auth"), _mask_assignments),
 )
 _HINTS = tuple(dict.fromkeys(hint for hints, _ in _STEPS for hint in hints))
+_ANY_HINT = Pattern("|".join(hint.replace(".", r"\.") for hint in _HINTS))
 
 
 def may_hold_secret(text: str) -> bool:
     """A quick test. If it is false, `redact_text` changes neither this text nor any part of it."""
-    return any(map(text.lower().__contains__, _HINTS))
+    text = text.lower()
+    if len(text) > SHORT_TEXT:  # one pass, instead of one for each hint
+        return _ANY_HINT.search(text) is not None
+    return any(map(text.__contains__, _HINTS))
 
 
 def redact_text(text: str) -> str:

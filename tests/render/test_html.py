@@ -107,7 +107,7 @@ def test_it_works_by_keyboard_alone(visit):
 
 def test_a_link_opens_its_cause_even_past_a_filter_or_the_first_page(visit):
     page = visit(grouping([1] * 150))
-    link = page.locator(".permalink").last.get_attribute("href")
+    link = "#" + page.locator(".cause").last.get_attribute("id")
     assert visit(grouping([1] * 160), link).locator(f"{link} .culprit").is_visible()
     page.fill("#search", "rate99")
     page.locator(".chart a").nth(2).click()
@@ -128,8 +128,10 @@ def test_the_theme_follows_the_system_and_the_button(visit):
 
 
 def test_it_can_be_read_without_scripts(visit):
-    page = visit(grouping(), java_script_enabled=False)
-    assert page.locator(".cause:visible").count() == 4
+    page = visit(grouping([1] * 102), java_script_enabled=False)
+    assert page.locator(".cause:visible").count() == page.locator("tr.item:visible").count() == 102
+    page.locator(".cause > summary").last.click()
+    assert page.locator(".culprit").last.is_visible()
     assert not page.locator("#search").is_visible()
 
 
@@ -150,6 +152,16 @@ def test_log_text_stays_text(visit):
         assert page.locator("img, #injected, a:not([href^='#'])").count() == 0
         assert page.locator("script").count() == 1
         assert text in page.locator(".cause dd code").all_text_contents()
+
+
+def test_a_cause_past_the_first_page_is_searched_and_opened_as_text(visit):
+    text = "</noscript><img src=x> a&b 'c'"
+    page = visit([report(*map(failure, range(1, 101)), failure(101, test=text))])
+    page.fill("#search", text)
+    assert titles(page) == ["KeyError: 'rate101'"]
+    page.locator(".cause:visible > summary").click()
+    assert page.locator(".cause:visible dd code").nth(1).inner_text() == text
+    assert page.locator("img").count() == 0
 
 
 def test_the_policy_stops_any_other_script(browser):

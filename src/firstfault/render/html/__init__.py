@@ -27,6 +27,7 @@ from firstfault.version import __version__
 
 _FOLDER = os.path.dirname(__file__)
 _CHART_BARS = 10
+_PAGE_SIZE = 100
 _RECOVERED = 5
 _SHOWN_FRAMES = 12
 _FOLDED_FRAMES = 200  # that one fold holds
@@ -74,6 +75,7 @@ def write(result: Result, options: Options) -> str:
         rows=_rows(result, causes, options.full),
         anchors=_anchors(causes) | {topic: f"theme-{number}" for number, topic in enumerate(topics, 1)},
         bars=bars,
+        page_size=_PAGE_SIZE,
         sizes=sizes,
         scale=max((max(sizes[cause], len(cause.before), 1) for cause in bars), default=1),
         categories=sorted({cause.example.category for cause in causes if cause.example}),

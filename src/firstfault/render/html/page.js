@@ -5,8 +5,25 @@ const byId = (id) => document.getElementById(id);
 const search = byId("search");
 const filters = [search, byId("category"), byId("state"), byId("outcome")];
 
+// Past the first page, the body of a cause waits in <noscript> as markup that is already escaped.
+const waiting = (item) => (item.lastElementChild.localName === "noscript" ? item.lastElementChild : null);
+const ENTITIES = { "&lt;": "<", "&gt;": ">", "&amp;": "&", "&#34;": '"', "&#39;": "'", "&#35;": "#", "&#58;": ":" };
+
+function build(item) {
+  const body = waiting(item);
+  if (body) body.outerHTML = body.textContent;
+}
+
+function textOf(item) {
+  const body = waiting(item);
+  if (!body) return item.textContent;
+  const text = body.textContent.replace(/<[^>]*>/g, "").replace(/&[#\w]+;/g, (entity) => ENTITIES[entity] ?? entity);
+  return item.firstElementChild.textContent + text;
+}
+
 // Shows the items of a section that match, a page at a time: laying out thousands is what takes time.
-function pagedList(section, pageSize, passesFilters) {
+function pagedList(section, passesFilters) {
+  const pageSize = Number(section.dataset.page);
   const items = [...section.querySelectorAll(".item")];
   const status = section.querySelector("[role=status]");
   const more = section.querySelector(".more");
@@ -15,7 +32,7 @@ function pagedList(section, pageSize, passesFilters) {
   let limit = pageSize;
 
   function text(item) {
-    if (!texts.has(item)) texts.set(item, item.textContent.toLowerCase());
+    if (!texts.has(item)) texts.set(item, textOf(item).toLowerCase());
     return texts.get(item);
   }
 
@@ -43,13 +60,12 @@ function has(item, name, select) {
   return !select.value || item.dataset[name].split(",").includes(select.value);
 }
 
-const themes = pagedList(byId("themes"), 5, () => !byId("category").value && !byId("state").value);
+const themes = pagedList(byId("themes"), () => !byId("category").value && !byId("state").value);
 const causes = pagedList(
   byId("causes"),
-  100,
   (item) => has(item, "category", byId("category")) && has(item, "state", byId("state")),
 );
-const rows = pagedList(byId("rows"), 100, (item) => has(item, "state", byId("outcome")));
+const rows = pagedList(byId("rows"), (item) => has(item, "state", byId("outcome")));
 
 function update() {
   themes.update();
@@ -65,6 +81,7 @@ function showLinked() {
     update();
     item.hidden = false;
   }
+  build(item);
   item.open = true;
   item.scrollIntoView();
   item.querySelector("summary").focus({ preventScroll: true });
@@ -78,6 +95,7 @@ function setTheme(dark) {
 for (const filter of filters) filter.addEventListener("input", update);
 for (const control of document.querySelectorAll(".scripted")) control.hidden = false;
 byId("theme").addEventListener("click", () => setTheme(document.documentElement.dataset.theme !== "dark"));
+addEventListener("toggle", (event) => build(event.target), { capture: true });
 addEventListener("hashchange", showLinked);
 addEventListener("click", (event) => {
   if (event.target.closest("a")?.hash === location.hash) showLinked(); // no hashchange follows
