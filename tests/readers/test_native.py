@@ -87,6 +87,7 @@ def test_backtrace_symbols(text, expected):
             "assertion",
             ("bits/vector.h", 9),
         ),
+        ("i/c++/v1/span:9: assertion n < 2 failed: too far", "assert", "assertion", ("i/c++/v1/span", 9)),
         ("terminate called without an active exception", "libstdc++", "crash", None),
         ("libc++abi.dylib: terminating with uncaught exception of type int", "libstdc++", "exception", None),
         ("terminate called after throwing an instance of 'std::bad_alloc'", "libstdc++", "resource", None),
@@ -240,7 +241,8 @@ def test_the_allocators_complaint_and_the_handlers_stack_are_one_failure():
 def test_valgrind_keeps_two_processes_apart():
     report = report_of(
         "==1== Invalid read of size 4\n==2== Invalid write of size 8\n"
-        "==2==    at 0x2: store (b.c:2)\n==1==    at 0x1: size (stl_vector.h:9)\n==1==    by 0x1: load (a.c:1)"
+        "==2==    at 0x2: store (b.c:2)\n==1==    at 0x1: size (stl_vector.h:9)\n"
+        "==1==    by 0x1: load (a.c:1)"
     )
     assert [(cause.type, cause.culprit.function) for cause in report.roots] == [
         ("invalid-read", "load"),

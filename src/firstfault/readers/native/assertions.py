@@ -41,7 +41,7 @@ _LAYOUTS = (
     ),
     (
         (": assertion ", "Hardening assertion"),
-        r"(?P<file>[^\s:]+/c\+\+/[^\s:]+):(?P<line>\d+): "
+        r"(?P<file>[^\s:]+/c\+\+/v1/[\w./]{1,60}):(?P<line>\d+): "
         r"(?:libc\+\+ Hardening )?assertion (?P<condition>.* failed: .*)",
     ),
 )

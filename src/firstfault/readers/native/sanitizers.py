@@ -37,7 +37,7 @@ _PID = r"(?:==(?:[^=\s]+==)?(?P<pid>\d+)== ?)?"
 _NEXT_REPORT = Pattern(r"(?:ERROR|WARNING): \w+Sanitizer|: runtime error: |Sanitizer:DEADLYSIGNAL")
 _SUMMARY = Pattern(r"\s*SUMMARY: \w+Sanitizer: (?P<text>.*)")
 _OWN_LINE = Pattern(
-    r"\s*(?:==\d+==|.*(?: here| from| at| by (?:main thread|thread T\d+).*| in (?:main )?thread.*):$"
+    r"\s*(?:==\d+==|\S.*(?: here| from| at| by (?:main thread|thread T\d+).*| in (?:main )?thread.*):$"
     r"|<empty stack>|\[failed to restore|This frame has|\[\d+, \d+\) '|HINT|Hint|\(longjmp and|SCARINESS"
     rf"|(?:READ|WRITE|ACCESS) of size|(?:Address )?{HEX} (?:is|points)|Address .* in frame"
     r"|Location is|Cycle in lock|Mutex M|Thread T\d|Uninitialized |As if sync|And \d+ more|Cause: "
