@@ -202,3 +202,12 @@ def test_text_loads_no_heavy_library():
 def test_a_job_that_broke_without_a_cause_is_named(format):
     job = m.JobComparison(job="silent", before="passed", after="failed", change="broke")
     assert re.search("no cause.*silent", show(m.Comparison(jobs=[job]), format))
+
+
+def test_a_title_that_was_cut_is_shown_whole_and_once():
+    message = "no method matching fit(" + "::Matrix, " * 12 + "::Last)"
+    lines = show(
+        [report(failure(message=message, title=f"MethodError: {message[:60]}…"))], width=80
+    ).splitlines()
+    assert lines[2].startswith("1. MethodError: no method matching fit(")
+    assert " ".join(lines).count("no method") == " ".join(lines).count("::Last)") == 1

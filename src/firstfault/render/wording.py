@@ -89,13 +89,9 @@ def title(failure: Failure) -> str:
 def whole_title(failure: Failure) -> str:
     """Where the title is only the start of the message's first line, all of that line."""
     first = failure.message.partition("\n")[0]
-    for whole in (f"{failure.type}: {first}", first):
-        if (
-            failure.title
-            and whole.startswith(failure.title.removesuffix("…"))
-            and failure.title.endswith("…")
-        ):
-            return whole
+    start = failure.title.find(first[:20]) if first and failure.title.endswith("…") else -1
+    if start >= 0:
+        return failure.title[:start] + first
     return title(failure)
 
 

@@ -79,6 +79,8 @@ def culprit_line(page: Page, failure: Failure, indent: int, lead: str = "") -> l
         return []
     name = wording.function_of(failure.culprit, full=page.full)
     where = wording.place_of(failure.culprit, full=page.full)
+    if not page.full:
+        name = clip(name, max(page.width - indent - len(lead) - 6 - min(len(where), 24), 12))
     lead += f"in {name}   " if name else "at "
     if not page.full:
         where = clip_start(where, max(page.width - indent - len(lead), 24))
