@@ -6,6 +6,7 @@ It needs ripgrep and 11 GB of free disk. PYTHON is an interpreter that has ci-lo
 """
 
 import argparse
+import compileall
 import gzip
 import json
 import os
@@ -179,6 +180,7 @@ def main():
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(parts)}")
     parser.add_argument("--rival", metavar="PYTHON")
     options = parser.parse_args()
+    compileall.compile_dir(ROOT / "src", quiet=1)  # as an install does
     print(f"{os.cpu_count()} cores, Python {sys.version.split()[0]}\n")
     print("| Work | firstfault | Against | Ratio |\n| --- | --- | --- | --- |")
     for name in options.parts or parts:

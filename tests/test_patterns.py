@@ -69,7 +69,7 @@ def attacks(source, flags, length, count):
             yield (text[:start] + pump * (length // len(pump)))[: length - 1] + rng.choice("\x01\n")
 
 
-def runs_away(pattern, texts):
+def runs_away(pattern, texts, method="search"):
     def stop(*_):
         raise TimeoutError
 
@@ -78,7 +78,7 @@ def runs_away(pattern, texts):
         for text in texts:
             signal.setitimer(signal.ITIMER_VIRTUAL, RUNAWAY_SECONDS)
             try:
-                pattern.search(text.encode() if isinstance(pattern.pattern, bytes) else text)
+                getattr(pattern, method)(text.encode() if isinstance(pattern.pattern, bytes) else text)
             except TimeoutError:
                 return text[:80]
     finally:
@@ -115,7 +115,8 @@ def test_no_pattern_runs_away_on_short_text():
 def test_no_plain_pattern_runs_away_on_the_longest_line(name):
     pattern = PLAIN[name]
     source = pattern.pattern.decode("latin-1") if isinstance(pattern.pattern, bytes) else pattern.pattern
-    assert runs_away(pattern, attacks(source, pattern.flags, limits.LINE_BYTES // 4, 2)) is None
+    assert runs_away(pattern, attacks(source, pattern.flags, limits.LINE_BYTES, 2), "match") is None
+    assert runs_away(pattern, attacks(source, pattern.flags, 4096, 4)) is None
 
 
 @pytest.mark.parametrize("padding", [0, SHORT_TEXT], ids=["short", "long"])

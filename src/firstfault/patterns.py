@@ -6,7 +6,7 @@ from typing import Any, cast
 
 # Python's engine is the quicker one per call, but it backtracks. Up to this length that has a
 # fixed worst case; longer text goes to RE2, which never backtracks.
-SHORT_TEXT = 400
+SHORT_TEXT = 256
 
 Match = re.Match[str]
 

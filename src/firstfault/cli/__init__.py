@@ -1,5 +1,6 @@
 """The command line. Each command is the `command` of one thin module, imported when it is used."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -54,6 +55,8 @@ def commands() -> None:
 
 
 def main() -> None:
+    # Reports hold few cycles, and collecting after every 700 objects costs a tenth of a short run.
+    gc.set_threshold(200_000)
     try:
         status = commands.main(prog_name="firstfault", standalone_mode=False)
     except click.ClickException as error:
@@ -70,4 +73,5 @@ def main() -> None:
         sys.stdout.flush()
     except (OSError, AttributeError):  # a closed pipe, which Python would complain about again at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    gc.freeze()  # spares the last collection, at exit
     sys.exit(status or 0)

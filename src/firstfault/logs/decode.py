@@ -23,6 +23,7 @@ CONTINUED = b"\x1f"
 _ESCAPE = re.compile(
     rb"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[()][0-9A-B]|[=>78DEHMc])"
 )
+_TO_COLUMN_ONE = re.compile(rb"\x1b\[[01]?G")  # redraws the line, as a carriage return does
 # Colour codes after a pager, a browser, a logger or the clipboard has spelt out or dropped the escape.
 _SPELT_ESCAPES = (b"^[", "␛".encode(), "\ufffd".encode(), b"#033", b"#x1B", b"ESC", b"?", b"")
 _COLOUR = rb"\[(?:(?:\d{1,3};){0,8}\d{1,3}m|m\b|[02]?K\b)"
@@ -166,7 +167,7 @@ def _lone_returns(sample: bytes) -> Filter | None:
 
 
 def _escapes(sample: bytes) -> Filter:
-    return lambda chunk: _ESCAPE.sub(b"", chunk) if b"\x1b" in chunk else chunk
+    return lambda chunk: _ESCAPE.sub(b"", _TO_COLUMN_ONE.sub(b"\r", chunk)) if b"\x1b" in chunk else chunk
 
 
 def _spelt_escapes(sample: bytes) -> Filter | None:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from firstfault.model import Category, Frame, TestCounts
 from firstfault.patterns import Pattern
-from firstfault.readers.languages.categories import category_of
-from firstfault.readers.languages.runners import verdict
+from firstfault.readers.shared.categories import category_of
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding, Mark
 from firstfault.readers.shared.reader import Reader
+from firstfault.readers.shared.runners import verdict
 from firstfault.readers.shared.stacks import number
 from firstfault.readers.shared.tables import Marker, Message, table
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from firstfault.model import Category, Frame, Stack
 from firstfault.patterns import Pattern
-from firstfault.readers.languages.categories import category_of
+from firstfault.readers.shared.categories import category_of
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding, Standing
 from firstfault.readers.shared.stacks import known, number

@@ -6,7 +6,7 @@ from itertools import islice
 from firstfault.model import Category, Stack
 from firstfault.patterns import Pattern
 from firstfault.readers.builds.chains import chain_frame
-from firstfault.readers.languages.categories import category_of
+from firstfault.readers.shared.categories import category_of
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding, Mark
 from firstfault.readers.shared.reader import Reader

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from firstfault.model import Frame
 from firstfault.patterns import Pattern
 from firstfault.readers.builds.chains import add_request, chain_frame, compile_error
-from firstfault.readers.languages.places import place_below
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
+from firstfault.readers.shared.places import place_below
 from firstfault.readers.shared.reader import Reader
 from firstfault.readers.shared.stacks import FrameGrammar, read_stack
 from firstfault.readers.shared.tables import Message, table

@@ -5,7 +5,7 @@ from itertools import islice
 
 from firstfault.model import Category, Frame
 from firstfault.patterns import Pattern
-from firstfault.readers.languages.categories import category_of
+from firstfault.readers.shared.categories import category_of
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding, Standing
 from firstfault.readers.shared.reader import Reader

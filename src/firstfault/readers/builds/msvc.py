@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from firstfault.patterns import Pattern
 from firstfault.readers.builds.chains import add_request, chain_frame, compile_error
-from firstfault.readers.languages.categories import category_of
-from firstfault.readers.languages.runners import first_telling
+from firstfault.readers.shared.categories import category_of
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
 from firstfault.readers.shared.reader import Reader
+from firstfault.readers.shared.runners import first_telling
 from firstfault.readers.shared.tables import Marker, Message, table
 
 _ABOUT = "MSVC with its template chains, the C# compiler, MSBuild and NMAKE"

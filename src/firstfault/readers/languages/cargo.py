@@ -6,11 +6,11 @@ from itertools import islice
 from firstfault.logs.lines import Line
 from firstfault.model import Category, Frame
 from firstfault.patterns import Pattern
-from firstfault.readers.languages.categories import category_of
-from firstfault.readers.languages.runners import end_run, first_telling, tally, verdict
+from firstfault.readers.shared.categories import category_of
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding, Mark
 from firstfault.readers.shared.reader import Reader
+from firstfault.readers.shared.runners import end_run, first_telling, tally, verdict
 from firstfault.readers.shared.signals import signal_category, signal_name
 from firstfault.readers.shared.stacks import number
 from firstfault.readers.shared.tables import Marker, Message, table

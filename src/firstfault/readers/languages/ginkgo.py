@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from firstfault.model import Category, Frame
 from firstfault.patterns import Pattern
-from firstfault.readers.languages.runners import tally, verdict
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding, Mark
 from firstfault.readers.shared.reader import Reader
+from firstfault.readers.shared.runners import tally, verdict
 from firstfault.readers.shared.stacks import number
 
 _ABOUT = "Ginkgo: failed specs and the counts"

@@ -6,10 +6,10 @@ from itertools import islice
 from firstfault import limits
 from firstfault.model import Category, Stack
 from firstfault.patterns import Pattern
-from firstfault.readers.languages.categories import category_of
-from firstfault.readers.languages.places import place_below
+from firstfault.readers.shared.categories import category_of
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
+from firstfault.readers.shared.places import place_below
 from firstfault.readers.shared.reader import Reader
 from firstfault.readers.shared.running_test import running_test
 from firstfault.readers.shared.signals import signal_category

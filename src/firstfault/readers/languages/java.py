@@ -6,10 +6,10 @@ from itertools import islice
 from firstfault.model import Frame
 from firstfault.patterns import Pattern
 from firstfault.readers.languages import throwables
-from firstfault.readers.languages.runners import first_telling
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
 from firstfault.readers.shared.reader import Reader
+from firstfault.readers.shared.runners import first_telling
 from firstfault.readers.shared.stacks import number
 from firstfault.readers.shared.tables import Message, table
 

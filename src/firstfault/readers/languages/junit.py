@@ -6,10 +6,10 @@ from itertools import islice
 from firstfault.model import Frame, TestCounts
 from firstfault.patterns import Pattern
 from firstfault.readers.languages import throwables
-from firstfault.readers.languages.runners import tally, verdict
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding, Mark
 from firstfault.readers.shared.reader import Reader
+from firstfault.readers.shared.runners import tally, verdict
 from firstfault.readers.shared.stacks import FrameParser, number
 
 _ABOUT = (

@@ -8,10 +8,10 @@ from firstfault.logs.lines import Line
 from firstfault.model import Frame, Stack
 from firstfault.patterns import Pattern
 from firstfault.readers.languages import v8
-from firstfault.readers.languages.runners import end_run, first_telling, tally, verdict
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding, Mark
 from firstfault.readers.shared.reader import Reader
+from firstfault.readers.shared.runners import end_run, first_telling, tally, verdict
 from firstfault.readers.shared.stacks import FrameGrammar, FrameParser, read_stack
 
 _SOURCE = Pattern(r"\s*(?:>? *\d+ ?\||\| +\^)")

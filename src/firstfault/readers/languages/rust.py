@@ -5,12 +5,12 @@ from itertools import islice
 
 from firstfault.model import Category, Frame, Stack
 from firstfault.patterns import Pattern
-from firstfault.readers.languages.categories import category_of
-from firstfault.readers.languages.places import place_below
-from firstfault.readers.languages.runners import confirm_last
+from firstfault.readers.shared.categories import category_of
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding, Standing
+from firstfault.readers.shared.places import place_below
 from firstfault.readers.shared.reader import Reader
+from firstfault.readers.shared.runners import confirm_last
 from firstfault.readers.shared.stacks import FrameGrammar, number, read_stack
 from firstfault.readers.shared.tables import Message, table
 

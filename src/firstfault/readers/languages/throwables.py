@@ -4,10 +4,10 @@ from itertools import islice
 
 from firstfault.model import Category, Frame, Stack
 from firstfault.patterns import Match, Pattern
-from firstfault.readers.languages.categories import category_of
-from firstfault.readers.languages.runners import confirm_last
+from firstfault.readers.shared.categories import category_of
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
+from firstfault.readers.shared.runners import confirm_last
 from firstfault.readers.shared.stacks import FrameGrammar, FrameParser, read_stack
 
 CLASS = r"(?:[a-z]\w*\.)+[A-Z][\w$]*"

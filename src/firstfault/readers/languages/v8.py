@@ -2,7 +2,7 @@
 
 from firstfault.model import Category, Frame, Stack
 from firstfault.patterns import Pattern
-from firstfault.readers.languages.categories import category_of
+from firstfault.readers.shared.categories import category_of
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.stacks import FrameGrammar, read_stack
 

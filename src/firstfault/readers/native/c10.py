@@ -9,10 +9,10 @@ from itertools import islice
 from firstfault.logs.lines import Line
 from firstfault.model import Category, Frame, Stack
 from firstfault.patterns import Match, Pattern
-from firstfault.readers.languages.categories import category_of
 from firstfault.readers.native.crashes import extended
 from firstfault.readers.native.numbered import HASH_NUMBER, NumberedFrames
 from firstfault.readers.native.symbols import HEX, symbolized_frame
+from firstfault.readers.shared.categories import category_of
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Blame, Finding
 from firstfault.readers.shared.reader import Reader

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from firstfault.model import Category
 from firstfault.patterns import Pattern
-from firstfault.readers.languages.categories import category_of
 from firstfault.readers.native.crashes import mark_handler, signal_finding, skip_echoes
+from firstfault.readers.shared.categories import category_of
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
 from firstfault.readers.shared.reader import Reader

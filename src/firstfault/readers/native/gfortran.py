@@ -6,10 +6,10 @@ from itertools import islice
 from firstfault.logs.lines import Line
 from firstfault.model import Frame, Stack
 from firstfault.patterns import Pattern
-from firstfault.readers.languages.categories import category_of
 from firstfault.readers.native.crashes import signal_finding, skip_echoes
 from firstfault.readers.native.numbered import HASH_NUMBER, NumberedFrames
 from firstfault.readers.native.symbols import HEX
+from firstfault.readers.shared.categories import category_of
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
 from firstfault.readers.shared.reader import Reader

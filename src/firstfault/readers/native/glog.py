@@ -5,9 +5,9 @@ from itertools import islice
 
 from firstfault.model import Category, Frame, Stack
 from firstfault.patterns import Pattern
-from firstfault.readers.languages.categories import category_of
 from firstfault.readers.native.crashes import directly_follows, extended, latest, mark_handler, signal_finding
 from firstfault.readers.native.symbols import HEX
+from firstfault.readers.shared.categories import category_of
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
 from firstfault.readers.shared.reader import Reader

@@ -5,10 +5,10 @@ from itertools import islice
 
 from firstfault.model import Frame
 from firstfault.patterns import Pattern
-from firstfault.readers.languages.categories import category_of
 from firstfault.readers.native.crashes import abort_category, has_aborted, mark_handler
 from firstfault.readers.native.sanitizers import SANITIZER_FRAMES
 from firstfault.readers.native.symbols import BACKTRACE_SYMBOLS, HEX
+from firstfault.readers.shared.categories import category_of
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
 from firstfault.readers.shared.reader import Reader

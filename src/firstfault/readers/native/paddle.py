@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from firstfault.patterns import Pattern
-from firstfault.readers.languages.categories import category_of
 from firstfault.readers.native.crashes import signal_finding
 from firstfault.readers.native.symbols import HEX
+from firstfault.readers.shared.categories import category_of
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
 from firstfault.readers.shared.reader import Reader

@@ -5,9 +5,9 @@ from itertools import islice
 
 from firstfault.model import Category
 from firstfault.patterns import Pattern
-from firstfault.readers.languages.categories import category_of
 from firstfault.readers.native import c10
 from firstfault.readers.native.crashes import skip_echoes
+from firstfault.readers.shared.categories import category_of
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
 from firstfault.readers.shared.reader import Reader
