@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from firstfault.model import Category, Frame
 from firstfault.patterns import Match, Pattern
-from firstfault.readers.languages import categories
+from firstfault.readers.shared import categories
 from firstfault.readers.shared.stacks import number
 
 _JUDGED_CHARACTERS = 300
