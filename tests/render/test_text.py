@@ -210,4 +210,5 @@ def test_a_title_that_was_cut_is_shown_whole_and_once():
         [report(failure(message=message, title=f"MethodError: {message[:60]}…"))], width=80
     ).splitlines()
     assert lines[2].startswith("1. MethodError: no method matching fit(")
+    assert lines[3].startswith("   , ::Matrix")
     assert " ".join(lines).count("no method") == " ".join(lines).count("::Last)") == 1

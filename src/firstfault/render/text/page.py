@@ -32,8 +32,8 @@ class Page:
             if len(lines) + 1 == limit and not self.full:
                 return [*lines, clip(text, width)]
             space = text.rfind(" ", 1, width + 1)
-            while space > 0 and text.startswith("::", space + 1):  # a CI runner reads that as a command
-                space = text.rfind(" ", 1, space)
+            if space > 1 and text.startswith(", ::", space - 1):
+                space -= 1  # a line that started with `::` would have to be escaped
             if space < 0:
                 space = text.find(" ", 1) if self.full else width
             if space < 0:
