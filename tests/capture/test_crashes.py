@@ -185,3 +185,45 @@ def test_a_stripped_program_can_be_symbolized_later(run, build, marked):
     assert done.roots[0]["culprit"]["line"] is None
     later = json.loads(support.firstfault("--format", "json", "--binaries", program.parent, done.log).stdout)
     assert later["failures"][0]["culprit"]["line"] == marked("faults.c", "null")
+
+
+def test_python_that_overflows_the_native_stack(run):
+    """PyStack recurses once for each frame, and must not take the supervisor down with it."""
+    support.require_module("pystack")
+    if sys.version_info >= (3, 12):
+        pytest.skip("Python now guards its native stack")
+    script = "import sys\nsys.setrecursionlimit(10**7)\ndef again(x): return list(map(again, [x]))\nagain(1)"
+    (root,) = run(sys.executable, "-c", script).roots
+    assert root["stacks"][0]["label"].startswith("thread ")
+    assert "again" in [frame["function"] for frame in root["stacks"][0]["frames"]]
+
+
+def test_python_frames_where_only_the_tracer_may_read(run, build, marked, tmp_path):
+    """As under Yama, which this machine may not have."""
+    support.require_module("pystack")
+    denied = "from firstfault.capture.stacks import python\npython._in_fork = lambda pid: None"
+    (tmp_path / "sitecustomize.py").write_text(denied)
+    done = run(
+        "env",
+        "-u",
+        "PYTHONPATH",
+        *CALL_STORE,
+        build("store.c", "-shared"),
+        env=os.environ | {"PYTHONPATH": str(tmp_path)},
+    )
+    assert_c_line_under_python_caller(done.roots[0], marked)
+
+
+def test_a_fault_that_the_jvm_reports_and_then_aborts_on_is_one_cause(run, tmp_path):
+    support.require("java")
+    (tmp_path / "Poke.java").write_text("""
+        class Poke {
+            public static void main(String[] arguments) throws Exception {
+                var field = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
+                field.setAccessible(true);
+                ((sun.misc.Unsafe) field.get(null)).putAddress(0, 0);
+            }
+        }
+    """)
+    done = run("java", "Poke.java")
+    assert (done.status, [root["type"] for root in done.roots]) == (134, ["SIGSEGV"])

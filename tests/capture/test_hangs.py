@@ -1,5 +1,6 @@
 """A command that meets a limit leaves its stacks first."""
 
+import os
 import sys
 
 import pytest
@@ -61,3 +62,23 @@ def test_a_bad_time_is_refused_before_anything_runs(tmp_path):
     assert done.returncode == 2
     assert "'soon' is not a time" in done.stderr
     assert not (tmp_path / "ran").exists()
+
+
+def test_julia_gives_its_own_frames_for_a_hang(run, tmp_path):
+    support.require("julia")
+    (tmp_path / "stuck.jl").write_text(
+        "function receive(channel)\n    take!(channel)\nend\nreceive(Channel(0))\n"
+    )
+    (root,) = run("julia", "--startup-file=no", "stuck.jl", options=["--inactivity", "4s"]).roots
+    assert ("receive", 2) in [(frame["function"], frame["line"]) for frame in root["stacks"][0]["frames"]]
+
+
+def test_where_there_is_no_linux_limits_still_hold(run, processes, tmp_path):
+    elsewhere = "import psutil, signal, sys\nsys.platform = 'freebsd14'\ndel signal.sigtimedwait"
+    (tmp_path / "sitecustomize.py").write_text(elsewhere)
+    done = run("sh", "-c", "sleep 600; :", options=IDLE, env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    assert (done.status, done.roots[0]["notes"]) == (
+        124,
+        ["No stack was taken: stacks are taken only on Linux."],
+    )
+    assert not processes.alive()

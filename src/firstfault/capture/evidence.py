@@ -15,7 +15,7 @@ from firstfault.capture.stacks.gdb import TRAMPOLINE
 from firstfault.capture.stacks.order import ThreadStack, suspicion
 from firstfault.capture.stacks.snapshot import Snapshot
 from firstfault.capture.tracing import procfs, syscalls
-from firstfault.capture.tracing.tracer import Crash, Tracer
+from firstfault.capture.tracing.tracer import Crash, Handled, Tracer
 from firstfault.capture.tree import depth_of, resident_bytes
 from firstfault.model import Frame
 
@@ -57,8 +57,8 @@ class Evidence:
 
     def at_crash(self, crash: Crash, tracer: Tracer, *, is_command: bool) -> None:
         started = time.monotonic()
-        # A handler that reports a fault often ends with another signal; the JVM's calls `abort`.
-        info = crash.handled.info if crash.handled and _is_in_handler(crash) else crash.fatal
+        crash = crash._replace(handled=_origin(crash))
+        info = crash.handled.info if crash.handled else crash.fatal
         address = info.address if info.number in _FAULTS and 0 < info.code < 128 else None
         sender = info.sender if info.code <= 0 and info.sender != crash.pid else None
         notice = closing.crash_notice(crash.pid, procfs.name(crash.pid), info.number, address, sender)
@@ -158,19 +158,23 @@ class Evidence:
                 snapshot.close()
 
 
-def _is_in_handler(crash: Crash) -> bool:
-    """Whether the death belongs to the signal that was handled before it, not to one that came later."""
-    assert crash.handled is not None
-    handled = crash.handled.info
-    if handled.number == crash.fatal.number:
-        return crash.fatal.code <= 0
-    if crash.fatal.number != signal.SIGABRT or not (pointer := syscalls.stack_pointer(crash.thread)):
-        return False
-    # While a handler runs, the kernel's record of its signal lies on the stack above it.
-    record = struct.pack("iiiP", handled.number, 0, handled.code, handled.address)
+def _origin(crash: Crash) -> Handled | None:
+    """The handled signal that this death belongs to, if any."""
+    handled, fatal = crash.handled, crash.fatal
+    if not handled or handled.info.number == fatal.number:
+        return handled if handled and (fatal.code <= 0 or fatal == handled.info) else None
+    if fatal.number != signal.SIGABRT or not (pointer := syscalls.stack_pointer(crash.thread)):
+        return None
+    # A handler may report a fault and then call `abort`, as the JVM's does. While a handler runs, the
+    # kernel's record of its signal lies on the stack above it.
+    origin = None
     with suppress(OSError), closed_after(Memory(crash.pid)) as memory:
-        return record in memory.read(pointer, _HANDLER_BYTES)
-    return False
+        stack = memory.read(pointer, _HANDLER_BYTES)
+        while handled:
+            if struct.pack("iiiP", handled.info.number, 0, handled.info.code, handled.info.address) in stack:
+                origin = handled
+            handled = handled.outer
+    return origin
 
 
 def _calls_abort(stack: ThreadStack) -> bool:

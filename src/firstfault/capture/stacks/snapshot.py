@@ -108,16 +108,27 @@ class Snapshot:
 
     def stacks(self) -> dict[int, list[Frame]]:
         """Each thread's frames, native and Python in call order, innermost first."""
-        native = self._native()
+        native = {thread: self._credible(frames) for thread, frames in self._native().items()}
         if self._core and not any(native.values()):
             self.notes.append(f"gdb gave no stack for {self.name}.")
         self._place([frame for frames in native.values() for frame in frames])
         stacks = {}
         for thread in self._threads:
             frames = native.get(thread, [])
+            if not any(frame.function or frame.module for frame in frames):
+                frames = []
             calls = self._python[thread].calls if thread in self._python else []
             stacks[thread] = python.merge(frames, calls, is_whole=len(frames) < gdb.FRAMES)
         return stacks
+
+    def _credible(self, frames: list[Frame]) -> list[Frame]:
+        """In code that was compiled at run time an unwinder loses its way, and takes data for callers."""
+        for index, frame in enumerate(frames[1:], 1):
+            if frame.address and not frame.function:
+                mapping = self._mapping_at(int(frame.address, 16))
+                if not mapping or "x" not in mapping.permissions:
+                    return frames[:index]
+        return frames
 
     def _place(self, frames: Sequence[Frame]) -> None:
         """Give each frame its module. One without a line also gets what `--symbolize` needs."""

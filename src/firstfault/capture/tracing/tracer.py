@@ -28,6 +28,7 @@ class Handled(NamedTuple):
     info: SignalInfo
     stack_pointer: int | None
     handlers: int = 1  # how many have got it, each raising it again for the next
+    outer: "Handled | None" = None  # an earlier one, whose handler may have been running at the time
 
 
 class Crash(NamedTuple):
@@ -162,7 +163,10 @@ class Tracer:
             if handled and handled.info.number == info.number and handled.info.code > 0 >= info.code:
                 self._handled[thread] = handled._replace(handlers=handled.handlers + 1)
             else:
-                self._handled[thread] = Handled(info, syscalls.stack_pointer(thread))
+                pointer = syscalls.stack_pointer(thread)
+                while handled and (handled.stack_pointer or 0) <= (pointer or 0):
+                    handled = handled.outer
+                self._handled[thread] = Handled(info, pointer, outer=handled)
             return
         pid = int(process)
         recent = [death for death in self._deaths if now - death[3] < _ECHO_SECONDS]

@@ -104,6 +104,17 @@ def _read_stacks(cursor: Cursor) -> list[Stack]:
     return stacks[: limits.STACKS]
 
 
+def _own_stacks(cursor: Cursor, limit: Finding) -> list[Stack]:
+    """Those that a runtime such as Julia printed when it was told to stop. gdb cannot name their frames."""
+    return [
+        stack
+        for finding in cursor.log.findings[-20:]
+        if finding.line > limit.line and finding.facts.get("signal") == "SIGTERM"
+        for stack in finding.stacks
+        if any(frame.language not in ("native", "python") for frame in stack.frames)
+    ]
+
+
 def _read_closing(cursor: Cursor) -> Iterator[Finding | Mark]:
     noticed: dict[str, Finding] = cursor.log.memory.pop(_NAME, {})
     signal, status = cursor.match["signal"], cursor.match["status"]
@@ -118,7 +129,7 @@ def _read_closing(cursor: Cursor) -> Iterator[Finding | Mark]:
         if not (finding := noticed.get(section["notice"])):
             finding = _finding(cursor, section, line=line, span=(line, cursor.taken[-1].number))
             yield finding
-        finding.stacks = stacks
+        finding.stacks = _own_stacks(cursor, finding) + stacks if section["limit"] else stacks
         explained.append(finding)
     if explained and _ends_the_command(explained[-1], signal, status):
         explained[-1].certain = True
