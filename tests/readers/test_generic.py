@@ -289,3 +289,9 @@ def test_jenkins_post_actions_are_not_the_failed_step():
         "Finished: FAILURE",
     )
     assert [root.message for root in report.roots] == [COLUMN]
+
+
+def test_a_flood_of_failed_steps_is_cut_with_a_warning():
+    report = read(*github_step("./migrate", COLUMN, EXIT) * 150)
+    assert (report.roots[0].line, report.roots[0].count) == (5, 100)
+    assert report.warnings == ["only the first 100 failed steps were read"]

@@ -14,12 +14,10 @@ from msgspec import Struct
 
 from firstfault.logs.lines import Line
 from firstfault.patterns import Pattern
+from firstfault.readers.generic import stops
 from firstfault.readers.generic.azure import is_azure
 from firstfault.readers.generic.lookback import lines_holding
 from firstfault.readers.generic.step import (
-    CANCELLED,
-    RUNNER_LOST,
-    TIME_LIMIT,
     Step,
     ci_reader,
     exited,
@@ -59,9 +57,10 @@ def _running_step(cursor: Cursor, last: int) -> Step:
     """The running step, which is about to be reported as failed."""
     job = _job(cursor)
     job.has_failed, job.error = True, None
-    for mark in failed_steps(cursor):
+    for mark in list(failed_steps(cursor)):
         if job.start < mark.line < job.went_on:  # that step had `continue-on-error`
             cursor.log.marks.remove(mark)
+            failed_steps(cursor).remove(mark)
     if not job.opening:
         return step_after(cursor, None, last)
     name = job.opening.text.partition("##[group]")[2].removeprefix("Run ")
@@ -161,19 +160,19 @@ READERS = [
         _ABOUT,
         _interrupted_step,
         (
-            TIME_LIMIT,
+            stops.TIME_LIMIT,
             ("has timed out", "exceeded the maximum execution time"),
             rf"{_ERROR}The (?:action (?:'.*' )?has timed out"
             rf"|job (?:.* )?has exceeded the maximum execution time)",
         ),
         (
-            RUNNER_LOST,
+            stops.RUNNER_LOST,
             ("has received a shutdown signal", "lost communication with the server"),
             r"The runner has received a shutdown signal"
             r"|The [\w-]+ runner\b.* lost communication with the server",
         ),
         (
-            CANCELLED,
+            stops.CANCELLED,
             ("The operation was canceled.",),
             r"(?:##\[error\]|^Error: )The operation was canceled\.$",
         ),

@@ -10,11 +10,9 @@ from msgspec import Struct
 
 from firstfault.logs.lines import Line
 from firstfault.patterns import Pattern
+from firstfault.readers.generic import stops
 from firstfault.readers.generic.lookback import last_line
 from firstfault.readers.generic.step import (
-    CANCELLED,
-    RUNNER_LOST,
-    TIME_LIMIT,
     Step,
     ci_reader,
     exited,
@@ -90,12 +88,12 @@ READERS = [
         _ABOUT,
         _running_step,
         (
-            TIME_LIMIT,
+            stops.TIME_LIMIT,
             ("ran longer than the maximum time", "The task has timed out"),
             r"The job running on agent .* ran longer than the maximum time|##\[error\]The task has timed out",
         ),
         (
-            RUNNER_LOST,
+            stops.RUNNER_LOST,
             ("We stopped hearing from agent", "agent has received a shutdown signal"),
             r"We stopped hearing from agent|The agent has received a shutdown signal",
         ),
@@ -104,7 +102,7 @@ READERS = [
         _NAME,
         _ABOUT,
         _running_step,
-        (CANCELLED, ("The operation was canceled.",), r"##\[error\]The operation was canceled\.$"),
+        (stops.CANCELLED, ("The operation was canceled.",), r"##\[error\]The operation was canceled\.$"),
         unless=lambda cursor: not is_azure(cursor),
     ),
 ]

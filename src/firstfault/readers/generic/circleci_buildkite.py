@@ -3,16 +3,9 @@
 from collections.abc import Iterator
 
 from firstfault.patterns import Pattern
+from firstfault.readers.generic import stops
 from firstfault.readers.generic.lookback import last_line
-from firstfault.readers.generic.step import (
-    NO_OUTPUT,
-    Step,
-    ci_reader,
-    exited,
-    step_after,
-    stop_readers,
-    verdict,
-)
+from firstfault.readers.generic.step import Step, ci_reader, exited, step_after, stop_readers, verdict
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding, Mark
 
@@ -49,7 +42,7 @@ READERS = [
         "circleci",
         _CIRCLECI,
         _circleci_step,
-        (NO_OUTPUT, ("Too long with no output",), r"Too long with no output \(exceeded"),
+        (stops.NO_OUTPUT, ("Too long with no output",), r"Too long with no output \(exceeded"),
     ),
     ci_reader(
         "buildkite",

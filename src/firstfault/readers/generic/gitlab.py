@@ -7,18 +7,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from firstfault.patterns import Pattern
+from firstfault.readers.generic import stops
 from firstfault.readers.generic.lookback import last_line, lines_holding
-from firstfault.readers.generic.step import (
-    CANCELLED,
-    TIME_LIMIT,
-    Step,
-    Stop,
-    ci_reader,
-    exited,
-    step_after,
-    stop_readers,
-    verdict,
-)
+from firstfault.readers.generic.step import Step, ci_reader, exited, step_after, stop_readers, verdict
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding, Mark
 
@@ -87,18 +78,18 @@ READERS = [
         _ABOUT,
         _running_step,
         (
-            TIME_LIMIT,
+            stops.TIME_LIMIT,
             ("ERROR: Job failed: execution took",),
             r"ERROR: Job failed: execution took longer than",
         ),
-        (CANCELLED, ("ERROR: Job failed: canceled",), r"ERROR: Job failed: canceled"),
+        (stops.CANCELLED, ("ERROR: Job failed: canceled",), r"ERROR: Job failed: canceled"),
         (
-            Stop("runner failure", "other"),
+            stops.RUNNER_FAILURE,
             ("ERROR: Job failed (system failure)", "ERROR: Job failed: pod", "ERROR: Job failed: prepare"),
             r"ERROR: Job failed(?: \(system failure\):|: pod |: prepare environment)",
         ),
         (
-            Stop("image not pulled", "dependency"),
+            stops.IMAGE_NOT_PULLED,
             ("ERROR: Job failed: failed to pull", "ERROR: Job failed: Error response"),
             r"ERROR: Job failed: (?:failed to pull image|Error response from daemon)",
         ),

@@ -8,11 +8,9 @@ from functools import partial
 
 from firstfault.logs.lines import Line
 from firstfault.patterns import Pattern
+from firstfault.readers.generic import stops
 from firstfault.readers.generic.lookback import last_line, lines_holding
 from firstfault.readers.generic.step import (
-    CANCELLED,
-    RUNNER_LOST,
-    TIME_LIMIT,
     Step,
     ci_reader,
     exited,
@@ -102,16 +100,16 @@ READERS = [
         _ABOUT,
         _running_step,
         (
-            TIME_LIMIT,
+            stops.TIME_LIMIT,
             ("Build timed out (after", "Cancelling nested steps due to timeout"),
             r"Build timed out \(after \d+ minutes\)|Cancelling nested steps due to timeout",
         ),
         (
-            RUNNER_LOST,
+            stops.RUNNER_LOST,
             ("went offline during the build", "Agent was removed"),
             r"(?:Agent|Slave) went offline during the build|Agent was removed$",
         ),
-        (CANCELLED, ("Aborted by ",), r"^Aborted by [\w .@-]+$"),
+        (stops.CANCELLED, ("Aborted by ",), r"^Aborted by [\w .@-]+$"),
         unless=lambda cursor: not any(lines_holding(cursor, "[Pipeline] ", "Started by ", " in workspace ")),
     ),
 ]

@@ -7,12 +7,15 @@ from firstfault.logs.lines import Line
 from firstfault.patterns import Pattern
 from firstfault.readers.shared.cursor import Cursor, local_prefixes
 
+_BYTES_PER_LINE = 1024  # searched in the time that unwrapping one line takes
+
 
 def lines_holding(cursor: Cursor, *literals: str) -> Iterator[Line]:
     """The lines before the cursor's that hold one of `literals`, nearest first, back to the limit."""
     log, end = cursor.log, cursor.taken_offsets[0]
     floor = max(0, end - limits.LOOK_BACK_BYTES)
     data = log.window.bytes_at(floor, end - floor)
+    log.lines_pulled += len(data) // _BYTES_PER_LINE  # so that a flood of searches meets the log's budget
     own = log.line_at(end, cursor.line.number, False)
     is_quoted = own is not None and own[0].text != cursor.line.text
     places = {needle: data.rfind(needle) for needle in map(str.encode, literals)}

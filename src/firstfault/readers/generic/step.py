@@ -8,8 +8,9 @@ from firstfault.logs.lines import Line
 from firstfault.model import Category
 from firstfault.patterns import Pattern
 from firstfault.readers.generic import pick, shapes
+from firstfault.readers.generic.stops import Stop
 from firstfault.readers.shared.cursor import Cursor
-from firstfault.readers.shared.finding import Finding, Mark, Standing
+from firstfault.readers.shared.finding import Finding, Mark
 from firstfault.readers.shared.reader import Reader
 from firstfault.readers.shared.signals import signal_category, signal_name
 
@@ -19,6 +20,7 @@ CI_SYSTEMS = frozenset(
 )
 
 _TIMEOUT_STATUS = 124  # of coreutils' `timeout`
+_FAILED_STEPS = 100
 _WORK_WENT_ON = 100  # lines
 
 
@@ -32,21 +34,6 @@ class Step(NamedTuple):
     telling_until: int | None = None  # the rest only repeats it, as later tries do
 
 
-class Stop(NamedTuple):
-    """A way in which a CI system ends a job by itself."""
-
-    type: str
-    category: Category
-    standing: Standing = "fault"
-
-
-TIME_LIMIT = Stop("time limit", "timeout")
-NO_OUTPUT = Stop("no output", "timeout")
-LOG_LIMIT = Stop("log limit", "resource")
-RUNNER_LOST = Stop("runner lost", "other")
-CANCELLED = Stop("cancelled", "other", "follow-on")  # often because another job failed
-
-
 def ci_reader(
     name: str,
     about: str,
@@ -56,8 +43,27 @@ def ci_reader(
 ) -> Reader:
     """It is passive: a report that was cut off must not hide the end of its step."""
     return Reader(
-        name=name, about=about, triggers=triggers, start=Pattern(start), read=read, priority=90, passive=True
+        name=name,
+        about=about,
+        triggers=triggers,
+        start=Pattern(start),
+        read=partial(_within_limit, read),
+        priority=90,
+        passive=True,
     )
+
+
+def _within_limit(read: Callable[[Cursor], Iterable[Finding | Mark]], cursor: Cursor) -> list[Finding | Mark]:
+    memory = cursor.log.memory
+    if memory.get("steps judged", 0) >= _FAILED_STEPS:
+        cursor.log.warn(f"only the first {_FAILED_STEPS} failed steps were read")
+        is_first = not memory.get("steps cut")
+        memory["steps cut"] = True
+        return [verdict(cursor, passed=False)] if is_first and failed_steps(cursor) else []
+    results = list(read(cursor))
+    if any(isinstance(result, Finding) for result in results):
+        memory["steps judged"] = memory.get("steps judged", 0) + 1
+    return results
 
 
 def is_sure(finding: Finding) -> bool:
@@ -65,7 +71,9 @@ def is_sure(finding: Finding) -> bool:
 
 
 def failed_steps(cursor: Cursor) -> list[Mark]:
-    return [mark for mark in cursor.log.marks if is_failed_step(mark)]
+    """The marks of those so far."""
+    marks: list[Mark] = cursor.log.memory.setdefault("failed steps", [])
+    return marks
 
 
 def is_failed_step(mark: Mark) -> bool:
@@ -178,7 +186,10 @@ def explain(stretch: pick.Stretch, at_least: float) -> Iterator[Finding]:
 
 def failed(cursor: Cursor, step: Step, status: str | None, guesses: list[Finding]) -> Mark:
     first = min([step.first, cursor.line.number, *(guess.line for guess in guesses)])
-    return cursor.mark("failed", name=step.name, value=status, span=(first, max(step.last, first)))
+    mark = cursor.mark("failed", name=step.name, value=status, span=(first, max(step.last, first)))
+    if is_failed_step(mark):
+        failed_steps(cursor).append(mark)
+    return mark
 
 
 def _own_words(cursor: Cursor) -> str:

@@ -8,12 +8,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from firstfault.patterns import Pattern
+from firstfault.readers.generic import stops
 from firstfault.readers.generic.lookback import last_line, lines_holding
 from firstfault.readers.generic.step import (
-    CANCELLED,
-    LOG_LIMIT,
-    NO_OUTPUT,
-    TIME_LIMIT,
     Step,
     ci_reader,
     exited,
@@ -93,9 +90,9 @@ READERS = [
         "travis",
         _ABOUT,
         _running_step,
-        (NO_OUTPUT, ("No output has been received in",), r"No output has been received in the last \d"),
+        (stops.NO_OUTPUT, ("No output has been received in",), r"No output has been received in the last \d"),
         (
-            TIME_LIMIT,
+            stops.TIME_LIMIT,
             (
                 "exceeded the maximum time limit for",
                 "but your test run exceeded",
@@ -105,10 +102,10 @@ READERS = [
             r"|Timeout \(\d+ minutes\) reached",
         ),
         (
-            LOG_LIMIT,
+            stops.LOG_LIMIT,
             ("exceeded the maximum log length", "The log length has exceeded"),
             r"The job exceeded the maximum log length|The log length has exceeded the limit",
         ),
-        (CANCELLED, ("Done: Job Cancelled",), r"Done: Job Cancelled"),
+        (stops.CANCELLED, ("Done: Job Cancelled",), r"Done: Job Cancelled"),
     ),
 ]
