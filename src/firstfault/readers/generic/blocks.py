@@ -115,7 +115,7 @@ def _read_block(row: Block, patterns: _Patterns, cursor: Cursor) -> Iterator[Fin
         )
         frames.insert(0, innermost)
     message = (
-        "\n".join(
+        " ".join(
             filter(
                 None,
                 (fields.get("message"), *(line.text.strip().removeprefix("# ").lstrip() for line in text)),

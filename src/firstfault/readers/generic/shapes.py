@@ -126,7 +126,7 @@ _COMPLAINT = Pattern(
     r"|not (?:\w+ )?(?:found|installed|available|supported|allowed|permitted|defined|set|exist|match|valid"
     r"|formatted|equal|met|up.to.date)|no (?:\w+ ){1,3}(?:found|available)"
     r"|un(?:expected|defined|resolved|supported|recognized|met|known)|missing|invalid|illegal|incorrect"
-    r"|fail(?:ed|ure|s)|errors?|exception|crashed|broken|expected|mismatch|conflicts?|must|out of date"
+    r"|fail(?:ed|ure)|errors?|exception|crashed|broken|expected|mismatch|conflicts?|must|out of date"
     r"|denied|refused|rejected|forbidden|timed out|exceeded|too (?:long|many|large))"
     r"(?:$|[\s:,;!)]|\.(?:\s|$))"
 )
