@@ -227,3 +227,16 @@ def test_a_fault_that_the_jvm_reports_and_then_aborts_on_is_one_cause(run, tmp_p
     """)
     done = run("java", "Poke.java")
     assert (done.status, [root["type"] for root in done.roots]) == (134, ["SIGSEGV"])
+
+
+@pytest.mark.parametrize(("check", "first"), [("status == 0", "SIGSEGV"), ("'a' == 'b'", "AssertionError")])
+def test_a_childs_crash_is_a_cause_unless_a_test_expected_it(run, build, tmp_path, check, first):
+    (tmp_path / "test_child.py").write_text(f"""
+import subprocess
+def test_child():
+    status = subprocess.call([{str(build("faults.c"))!r}, "null"])
+    print("more\\n" * 30)
+    assert {check}
+""")
+    done = run(sys.executable, "-m", "pytest", "-s", "-p", "no:cacheprovider", "test_child.py")
+    assert done.roots[0]["type"] == first

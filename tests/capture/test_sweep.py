@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import shutil
 import signal
 import socket
@@ -326,3 +327,18 @@ with distributed.LocalCluster(
     }
     assert Path("ran").read_text().split() == ["quick", "waits", "waits"]
     assert Path("out/default/where.log").read_text().startswith("worker\n")
+
+
+def test_a_terminal_shows_what_is_running(processes):
+    support.require("setsid")
+    write(WAITS)
+    master, slave = os.openpty()
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "100"}
+    processes.start(*SWEEP, "--jobs=1", stderr=slave, env=environment)
+    os.close(slave)
+    seen = b""
+    while b"default/waits" not in seen:  # it never finishes, so only the bar can name it
+        assert select.select([master], [], [], 120)[0], seen
+        seen += os.read(master, 4096)
+    os.close(master)
+    assert b"ok    default/quick" in seen

@@ -98,6 +98,8 @@ class Supervisor:
             relay.stop()
         if self._tracer:
             self._tracer.leave()
+        while received := signals.receive(_WAITED_FOR, 0):  # meant for the command, which has ended
+            self._receive(received)
         signal.pthread_sigmask(signal.SIG_SETMASK, self._inheritance.signal_mask)
         for relay in relays:
             relay.finish(restore_terminal=bool(ending.limit))

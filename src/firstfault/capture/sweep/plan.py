@@ -23,6 +23,7 @@ Table = dict[str, Any]
 Retries = Annotated[int, Meta(ge=0, le=100)]
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{name\}")  # `${name}` is the shell's
+_UNFIT = re.compile(r"[\x00-\x1f\x7f-\x9f\\]")
 _NAME_BYTES = 200
 _PARSERS: dict[str, Callable[[object], Any]] = {
     "time": parse_seconds,
@@ -185,7 +186,7 @@ def _claim(name: str, seen: dict[str, str], place: str, where: str) -> None:
     parts = name.split("/")
     if name.startswith("/") or ".." in name.replace("\\", "/").split("/"):
         raise FirstfaultError(f"{where}: the name {name!r} would leave the output folder")
-    if not name.isprintable() or "\\" in name or any(part.strip() in ("", ".") for part in parts):
+    if _UNFIT.search(name) or any(part.strip() in ("", ".") for part in parts):
         raise FirstfaultError(f"{where}: the name {name!r} cannot be a file's name")
     if len(name.encode()) > _NAME_BYTES:
         raise FirstfaultError(f"{where}: a name may have at most {_NAME_BYTES} bytes")

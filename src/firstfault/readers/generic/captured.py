@@ -14,7 +14,7 @@ from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding, Mark
 from firstfault.readers.shared.reader import Reader
 from firstfault.readers.shared.running_test import running_test
-from firstfault.readers.shared.signals import signal_category
+from firstfault.readers.shared.signals import signal_category, signal_name
 from firstfault.readers.shared.stacks import known, number
 
 _NAME = "captured"
@@ -31,6 +31,9 @@ _NOTE = Pattern(r"\s*note: (?P<text>.+)")
 _TAG = Pattern(r" \[(?:(?P<flag>python|inlined)|build (?P<build_id>[0-9a-f]+)|(?P<repeats>\d+) times)\]$")
 _PLACE = Pattern(r"(?P<function>.*?) at (?P<file>.+):(?P<line>\d+)(?: from (?P<module>.+))?$")
 _MODULE = Pattern(r"(?P<function>.*?) from (?P<module>[/\[].*?)(?:\+(?P<offset>0x[0-9a-f]+))?$")
+_SIGNAL_MENTION = Pattern(
+    r"\b(?P<name>SIG[A-Z]+)\b|(?:[ (=]-|[Ss]ignal\w*:?[ (])(?P<negative>\d\d?)\b|\b(?P<status>13\d)\b"
+)
 _LIMITS: dict[str, Category] = {
     "time": "timeout",
     "inactivity": "timeout",
@@ -131,7 +134,8 @@ def _read_closing(cursor: Cursor) -> Iterator[Finding | Mark]:
             yield finding
         finding.stacks = _own_stacks(cursor, finding) + stacks if section["limit"] else stacks
         explained.append(finding)
-    if explained and _ends_the_command(explained[-1], signal, status):
+        finding.certain = finding.certain or _was_noticed(cursor, finding)
+    if explained and (signal or int(status or 0) > 128):
         explained[-1].certain = True
     notes = []
     while note := cursor.take(_NOTE):
@@ -148,8 +152,18 @@ def _read_closing(cursor: Cursor) -> Iterator[Finding | Mark]:
     yield last
 
 
-def _ends_the_command(finding: Finding, signal: str | None, status: str | None) -> bool:
-    return "limit" in finding.facts or bool(signal) or int(status or 0) > 128
+def _was_noticed(cursor: Cursor, crash: Finding) -> bool:
+    """Whether a later failure names a child's signal, or no later failure could be the cause instead."""
+    signal = crash.facts["signal"]
+    later = [
+        found for found in cursor.log.findings[-200:] if found.line > crash.line and found.format != _NAME
+    ]
+    for found in later:
+        mentions = _SIGNAL_MENTION.finditer(found.message[:2000])
+        named = (m["name"] or m["negative"] or int(m["status"]) - 128 for m in mentions)
+        if found.facts.get("signal") == signal or signal in map(signal_name, named):
+            return True
+    return not any(found.standing == "fault" and found.certain for found in later)
 
 
 def _read_unstarted(cursor: Cursor) -> Iterator[Finding]:
