@@ -75,7 +75,7 @@ CASES = {
     "a 100 MB line": (long_line, "ValueError", "longer than"),
     "a traceback of a million frames": (million_frames, "RecursionError", "frames"),
     "a sanitizer stack of a million frames": (million_native_frames, "heap-use-after-free", "frames"),
-    "300,000 traceback headers": (bare_headers, "ValueError", "too many"),
+    "300,000 traceback headers": (bare_headers, "ValueError", "limit"),
     "200,000 compiler errors": (compiler_errors, "error", "too many"),
     "a name 200,000 templates deep": (nested_name, "heap-use-after-free", "longer than"),
     "two million spaces in a frame": (spaces_in_a_frame, "heap-use-after-free", "longer than"),

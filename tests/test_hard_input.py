@@ -37,6 +37,15 @@ def test_repeats_beyond_the_limit_are_counted():
     assert (len(report.failures), report.omitted) == (1 + limits.REPEATS, 299 - limits.REPEATS)
 
 
+def test_a_thousand_ranks_that_print_in_turns_are_all_read():
+    lines = FAULT.replace(
+        b"    step()\n", b'    step()\n  File "train.py", line 4, in step\n' * 20
+    ).splitlines()
+    report = analyze(b"".join(b"%4d: %s\n" % (rank, line) for line in lines for rank in range(1000)))
+    (root,) = report.roots
+    assert (root.count, len(root.stacks[0].frames), report.warnings) == (1000, 21, [])
+
+
 @pytest.mark.parametrize(
     "line", [b"step %d error=0.03 error: 0.5\n", b"w.py:3: UserWarning: step %d is slow\n"]
 )

@@ -10,7 +10,7 @@ TAIL_BYTES = 256 * KIB  # read in full even after a flood
 LOOK_BACK_BYTES = 512 * KIB
 LOOK_AHEAD_BYTES = 256 * MIB
 REPORT_LINES = 25_000  # that one reader may pull for one report
-FOREIGN_LINES = 2_000  # of other processes, between two lines of one report
+FOREIGN_LINES = 5_000  # of other processes, between two lines of one report
 
 FRAMES = 5_000  # in one stack
 STACKS = 256  # in one failure

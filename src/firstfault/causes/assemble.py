@@ -148,6 +148,8 @@ def _list_failures(
             report.causes.append(failure.id)
     report.failures = list(failures.values())
     report.omitted = len(events) - len(listed)
+    if len(roots) > len(report.causes):
+        report.warnings.append(f"only the first {len(report.causes)} of {len(roots):,} causes are listed")
 
 
 def _add_users_knowledge(failure: Failure, context: Context) -> None:

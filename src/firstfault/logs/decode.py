@@ -62,7 +62,16 @@ class Decoder:
             sample = sample[: sample.rfind(b"\n") + 1] or sample
         self._filters: list[Filter] = []
         self.has_continued_lines = False
-        for choose in (_json_lines, _go_test_records, _lone_returns, _escapes, _spelt_escapes, _entities, _markdown, _spaces):
+        for choose in (
+            _json_lines,
+            _go_test_records,
+            _lone_returns,
+            _escapes,
+            _spelt_escapes,
+            _entities,
+            _markdown,
+            _spaces,
+        ):
             if chosen := choose(sample):
                 self._filters.append(chosen)
                 self.has_continued_lines |= choose in (_json_lines, _lone_returns)

@@ -46,7 +46,9 @@ def to_text(chunk: bytes, continued: bytes) -> bytes:
 def go_test_to_text(chunk: bytes) -> bytes:
     """Only the records of `go test -json`, in a log that is otherwise plain text."""
     lines = chunk.split(b"\n")
-    return b"\n".join([_line(line, b"").replace(b"\n", b" ") if GO_RECORD in line else line for line in lines])
+    return b"\n".join(
+        [_line(line, b"").replace(b"\n", b" ") if GO_RECORD in line else line for line in lines]
+    )
 
 
 def _line(line: bytes, continued: bytes) -> bytes:

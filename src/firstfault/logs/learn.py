@@ -80,6 +80,8 @@ def _line_numbers(lines: Sequence[str]) -> Layer | None:
     if min(steps, default=0) < 1 or 2 * sum(step <= 2 for step in steps) < len(steps):
         return None
     separator = min((match[2] for match in found if match.end() < len(match.string)), key=len, default="")
+    if separator == ": " and (numbers[0] == 0 or len({_shape(line) for line in lines}) == 1):
+        return None  # ranks that speak in order
     return Layer(rf" {{0,8}}\d{{1,9}}(?:{re.escape(separator)}|{re.escape(separator.rstrip())}$|$)")
 
 

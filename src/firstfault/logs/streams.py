@@ -173,9 +173,9 @@ def decompressed(stream: ByteStream) -> ByteStream | None:
     magic = stream.peek(10)
     start: Callable[[], Any]
     if magic.startswith(b"\x1f\x8b"):
-        import zlib
+        from zlib_ng import zlib_ng
 
-        start = lambda: zlib.decompressobj(wbits=31)  # noqa: E731
+        start = lambda: zlib_ng.decompressobj(wbits=31)  # noqa: E731
     elif magic.startswith(b"\xfd7zXZ\0"):
         import lzma
 

@@ -57,7 +57,8 @@ class Window:
 
     def _count(self, data: bytes, start: int, end: int) -> int:
         """The lines of the file that start in this range, which begins at the start of a line."""
-        if end - start < 4096:
+        # StringZilla is the quicker for all but a short range, or lines of a few bytes.
+        if end - start < 4096 or data.count(b"\n", start, start + 1024) > 64:
             feeds = data.count(b"\n", start, end)
         else:
             feeds = stringzilla.count(data, b"\n", start, end)
@@ -79,6 +80,9 @@ class Window:
             lines -= self._count(chunk.data, index, start)
         self._counted = (chunk, index, lines)
         return lines + (not (self._continued and chunk.data.startswith(CONTINUED, index)))
+
+    def has_own_number(self, offset: int) -> bool:
+        return not (self._continued and self.bytes_at(offset, 1) == CONTINUED)
 
     def line_at(self, offset: int) -> tuple[bytes, int, bool] | None:
         """The line that starts at `offset`, where the next starts, and whether it has a number of its own."""

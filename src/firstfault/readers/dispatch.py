@@ -1,7 +1,6 @@
 """The one pass over a log: scan each chunk, and hand every line with a trigger to its readers."""
 
 import os
-import re
 from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 from contextlib import closing
@@ -21,9 +20,11 @@ from firstfault.readers.shared.cursor import Cursor, local_prefixes
 from firstfault.readers.shared.finding import Finding, Mark
 from firstfault.readers.shared.reader import Reader
 from firstfault.readers.shared.state import LogState, wording
+from firstfault.readers.shared.streams import Forms
 
 _CALLS_PER_READER = 30_000
-_LINES_PULLED = 600_000
+_LINES_PULLED = 300_000
+_OMITTED_IN_A_ROW = 200  # before lines with the same triggers are only counted
 _BASELINE_LINES = 500_000
 _BACKGROUND_FROM = 4 * limits.MIB
 _SCAN_AHEAD = 4  # chunks
@@ -92,6 +93,7 @@ class _Pass:
         self._found: Counter[Reader] = Counter()
         self._broken: set[Reader] = set()
         self._floods = Floods(dispatcher.scanner.triggers)
+        self._omitted_in_a_row: Counter[tuple[int, ...]] = Counter()
         self._is_flooded = False
         self._tail_start = 0
         self._scans: BackgroundScan | None = None
@@ -126,6 +128,8 @@ class _Pass:
         data, window = chunk.data, self._log.window
         ends_soon = window.chunk_at(chunk.end + limits.TAIL_BYTES) is None
         self._tail_start = window.size - limits.TAIL_BYTES if ends_soon else chunk.end
+        if chunk.end <= self._taken_until and not self._submitted:
+            return
         if self._is_flooded and not ends_soon and not self._submitted:
             omitted = self._floods.in_chunk(data)
             if omitted is not None:
@@ -149,15 +153,20 @@ class _Pass:
 
     def _offer(self, offset: int, raw: bytes, triggers: Sequence[int]) -> None:
         dispatcher, log, floods = self._dispatcher, self._log, self._floods
+        if offset < self._taken_until:
+            return
         if floods.omits and offset < self._tail_start and (omits := floods.in_line(raw)) is not None:
             self.omitted += omits
+            return
+        if self._omitted_in_a_row[key := tuple(triggers)] >= _OMITTED_IN_A_ROW and offset < self._tail_start:
+            self.omitted += 1
             return
         indices = {index: trigger for trigger in triggers for index in dispatcher.readers_of[trigger]}
         line, wanted, omitted = None, False, False
         unmatched: list[Reader] = []
         for index in sorted(indices):
             reader = dispatcher.readers[index]
-            if not reader.passive and (offset in self._taken or offset < self._taken_until):
+            if not reader.passive and offset in self._taken:
                 wanted = True
                 continue
             if line is None or b"\r" in raw:
@@ -180,6 +189,7 @@ class _Pass:
             except Exception as error:
                 self._report(reader, error, log.window.number_at(offset))
         self.omitted += omitted
+        self._omitted_in_a_row[key] = self._omitted_in_a_row[key] + 1 if omitted else 0
         if (
             line
             and not wanted
@@ -194,19 +204,17 @@ class _Pass:
         self._calls[reader] += 1
         if self._found[reader] < limits.FINDINGS_PER_READER and self._calls[reader] <= _CALLS_PER_READER:
             # A reader that has said little is heard even when others have used up the log's share.
-            if log.lines_pulled <= _LINES_PULLED or self._calls[reader] <= 20:
+            if log.lines_pulled <= _LINES_PULLED or self._calls[reader] <= 10:
                 return True
         if offset >= self._tail_start and (
-            log.lines_pulled <= 2 * _LINES_PULLED or log.window.size - offset < 4096
+            log.lines_pulled <= 1.5 * _LINES_PULLED or log.window.size - offset < 4096
         ):
             return True
         if not reader.passive:
             log.warn(f"too many {reader.name} reports: only the first and the last ones were read")
         return False
 
-    def _run(
-        self, reader: Reader, offset: int, line: Line, match: Match, forms: list[re.Pattern[str]]
-    ) -> None:
+    def _run(self, reader: Reader, offset: int, line: Line, match: Match, forms: Forms) -> None:
         cursor = Cursor(
             self._log,
             format=reader.name,

@@ -1,6 +1,5 @@
 """A reader's view of a log: the unwrapped lines of one process, from the line that triggered it."""
 
-import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -14,14 +13,17 @@ from firstfault.model import Category
 from firstfault.patterns import Match, Pattern
 from firstfault.readers.shared.finding import Finding, Mark, MarkKind
 from firstfault.readers.shared.state import LogState
+from firstfault.readers.shared.streams import Forms, Tags, without
 
 _KEPT_FIRST, _KEPT_LAST = 40, 20
 _RUN_GAP = 4096
+_NEAR = 100  # lines of other processes to pass over where little depends on it
+_LINES_SORTED = 500_000
 
 
-def local_prefixes(line: Line, label_kind: str) -> tuple[Line, list[re.Pattern[str]]]:
+def local_prefixes(line: Line, label_kind: str) -> tuple[Line, Forms]:
     """Strip the ambiguous prefixes from a line that may start a report, and say which it had."""
-    found: list[re.Pattern[str]] = []
+    found: Forms = ()
     while len(found) < 4:
         if prefixes.QUOTE.match(line.text):
             form = prefixes.QUOTE
@@ -29,20 +31,9 @@ def local_prefixes(line: Line, label_kind: str) -> tuple[Line, list[re.Pattern[s
             form = prefixes.LABEL
         else:
             break
-        found.append(form)
-        line = _without(line, [form], label_kind)
+        found += (form,)
+        line = without(line, (form,), label_kind)
     return line, found
-
-
-def _without(line: Line, forms: list[re.Pattern[str]], label_kind: str) -> Line:
-    text, time, tags = line.text, line.time, list(line.tags)
-    for form in forms:
-        if found := form.match(text):
-            if form is prefixes.LABEL:
-                tags.append(f"{label_kind} {int(found['label'])}")
-            text, inner_time = prefixes.strip_known(text[found.end() :], tags)
-            time = time or inner_time
-    return Line(line.number, text, tuple(tags), time)
 
 
 class Cursor:
@@ -60,7 +51,7 @@ class Cursor:
         offset: int,
         line: Line,
         match: Match,
-        forms: list[re.Pattern[str]],
+        forms: Forms,
         loose: bool,
     ) -> None:
         self.log = log
@@ -74,6 +65,7 @@ class Cursor:
         self._start = offset
         self._forms = forms
         self._loose = loose
+        self._reach = limits.FOREIGN_LINES if log.lines_sorted < _LINES_SORTED else _NEAR
         self._ahead: deque[tuple[Line, int]] = deque()
         self._rewind()
         if self.lead.strip():
@@ -103,9 +95,9 @@ class Cursor:
             learnt = learn_lead(self.lead, [line.text for line in islice(self.ahead(), 4)])
             self._loose = loose
             if learnt:
-                self._forms = [*self._forms, learnt]
+                self._forms = (*self._forms, learnt)
                 size = len(self.line.text)
-                self.line = _without(self.line, [learnt], self.log.unwrapper.label_kind)
+                self.line = without(self.line, (learnt,), self.log.unwrapper.label_kind)
                 self.lead = self.lead[size - len(self.line.text) :]
         self._rewind()
 
@@ -116,23 +108,31 @@ class Cursor:
     def _is_spacer(self, line: Line) -> bool:
         return self.log.unwrapper.double_spaced and not line.text and line.number % 2 == 0
 
+    def _wanted(self) -> list[Tags]:
+        tags = self.line.tags
+        return [tags[:size] for size in range(len(tags) + 1)] if self._loose else [tags]
+
     def _pull(self, offset: int, number: int, own: bool, skip_first: bool) -> Iterator[tuple[Line, int]]:
-        log, foreign, pulled = self.log, 0, 0
+        log, pulled = self.log, 0
         end = self._start + limits.LOOK_AHEAD_BYTES
         if skip_first and (first := log.window.line_at(offset)):
             offset = first[1]
-        while foreign < limits.FOREIGN_LINES and (entry := log.line_at(offset, number, True)):
+        while entry := log.line_at(offset, number, True):
             line, following, _ = entry
             number = line.number
             if pulled >= limits.REPORT_LINES or offset >= end:
-                log.warn(f"the report at line {self.line.number} is longer than the limit; its end was cut")
+                log.warn("a report is longer than the limit, so its end was cut")
                 return
             if self._forms:
-                line = _without(line, self._forms, log.unwrapper.label_kind)
+                line = without(line, self._forms, log.unwrapper.label_kind)
             if own and not self._belongs(line):
-                foreign += 1
+                if not (
+                    found := log.streams(self._forms).following(offset, number, self._wanted(), self._reach)
+                ):
+                    return
+                following, number = found[0], found[1] - log.window.has_own_number(found[0])
             elif not self._is_spacer(line):
-                foreign, pulled = 0, pulled + 1
+                pulled += 1
                 yield line, offset
             offset = following
 
@@ -221,24 +221,26 @@ class Cursor:
 
     def behind(self, *, own: bool = True) -> Iterator[Line]:
         """The lines before `line`, nearest first. `own=False` gives those of every process."""
-        log, offset, number, foreign = self.log, self._start, self.line.number, 0
+        log, offset, number = self.log, self._start, self.line.number
         numbered = (entry := log.window.line_at(offset)) is not None and entry[2]
         floor = self._start - limits.LOOK_BACK_BYTES
-        while offset > floor and foreign < limits.FOREIGN_LINES:
-            if (start := log.window.start_of_line_before(offset)) is None:
-                return
+        while offset > floor and (start := log.window.start_of_line_before(offset)) is not None:
             offset, number = start, number - numbered
             found = log.line_at(offset, number, False)
             assert found is not None
             line, _, numbered = found
-            if line.number == log.pasted_from:
+            if number <= log.pasted_from < self.line.number:
                 return
             if self._forms:
-                line = _without(line, self._forms, log.unwrapper.label_kind)
+                line = without(line, self._forms, log.unwrapper.label_kind)
             if own and not self._belongs(line):
-                foreign += 1
+                streams = log.streams(self._forms)
+                if not (place := streams.preceding(offset, number, self._wanted(), self._reach, floor)):
+                    return
+                entry = log.window.line_at(place[0])
+                assert entry is not None
+                offset, number, numbered = entry[1], place[1], False
             elif not self._is_spacer(line):
-                foreign = 0
                 yield line
 
     def everyone_ahead(self) -> Iterator[Line]:
@@ -271,6 +273,7 @@ class Cursor:
     def complete(self, finding: Finding) -> None:
         """Keep a bounded excerpt, since a pipe cannot be read twice."""
         first, last = finding.span = (min(finding.span[0], finding.line), max(finding.span[1], finding.line))
+        self._reach = _NEAR
         earlier = []
         for line in self.behind():
             earlier.append(line)

@@ -6,8 +6,10 @@ from typing import Any
 from firstfault.logs.lines import Line, Unwrapper
 from firstfault.logs.window import Window
 from firstfault.readers.shared.finding import Finding, Mark
+from firstfault.readers.shared.streams import Forms, Streams
 
 _CACHED_LINES = 50_000
+_KINDS_OF_STREAMS = 8
 _PREAMBLE_LINES = 12
 _NUMBERS = re.compile(r"0x[0-9a-fA-F]+|\d+")
 
@@ -29,12 +31,21 @@ class LogState:
         self.window = window
         self.unwrapper = unwrapper
         self.lines_pulled = 0
+        self.lines_sorted = 0
+        self._streams: dict[Forms, Streams] = {}
         self._baseline = baseline
         self._cache: dict[int, tuple[Line, int, bool]] = {}
 
     def warn(self, warning: str) -> None:
         if warning not in self.warnings:
             self.warnings.append(warning)
+
+    def streams(self, forms: Forms) -> Streams:
+        if forms not in self._streams:
+            if len(self._streams) >= _KINDS_OF_STREAMS:
+                self._streams.clear()
+            self._streams[forms] = Streams(self, forms)
+        return self._streams[forms]
 
     def is_usual(self, text: str) -> bool:
         """Whether the passing run given as a baseline prints such a line too."""
