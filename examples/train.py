@@ -6,13 +6,13 @@ import torch.distributed as dist
 LABELS = {"person": 0, "place": 1, "date": 2}
 
 
-def encode(names):
-    return torch.tensor([LABELS[name] for name in names])
+def encode(name):
+    return LABELS[name]
 
 
 def load_batch(step):
     names = ["person", "place", "date", "money" if (step, dist.get_rank()) == (31, 2) else "date"]
-    return torch.randn(4, 16), encode(names)
+    return torch.randn(4, 16), torch.tensor(list(map(encode, names)))
 
 
 def main():

@@ -6,6 +6,8 @@ from firstfault.patterns import Pattern
 
 _MANGLED_LIMIT = 2_000  # LLVM's demangler recurses, and a name's references can multiply its length
 _RUST_HASH = Pattern(r"::h[0-9a-f]{16}$")
+# A procedure of a Fortran module, as gfortran and then Intel's compilers name it.
+_FORTRAN = Pattern(r"__([a-z]\w*?)_MOD_([a-z_][\w.]*)|([a-z]\w*?)_mp_([a-z]\w*)_")
 _CLONE = Pattern(
     r"(?: ?\[clone [^\]]*\]| \(\.[\w.]+\)|\.(?:cold|isra|part|constprop|lto_priv|llvm)(?:\.\d+)*)+$"
 )
@@ -16,7 +18,7 @@ _QUALIFIERS = Pattern(r"(?: (?:const|volatile|noexcept|&&?))+$")
 
 @lru_cache(maxsize=8192)
 def demangle(name: str) -> str:
-    """A C++ or Rust symbol as source code spells it. Any other name comes back unchanged."""
+    """A C++, Rust or Fortran symbol as source code spells it. Any other name comes back unchanged."""
     if name.startswith(("_Z", "__Z", "_R", "?")) and len(name) < _MANGLED_LIMIT and name.isascii():
         import pycxxfilt
 
@@ -24,6 +26,8 @@ def demangle(name: str) -> str:
             name = pycxxfilt.demangle(name[1:] if name.startswith("__Z") else name) or name
         except ValueError:
             return name
+    elif ("_MOD_" in name or "_mp_" in name) and (parts := _FORTRAN.fullmatch(name)):
+        return "::".join(filter(None, parts.groups()))
     return _RUST_HASH.sub("", name) if "::h" in name else name
 
 
@@ -48,7 +52,7 @@ def qualified_name(function: str) -> str:
     if depth == 0:
         kept.append(name[position:])
     name = _QUALIFIERS.sub("", "".join(kept).strip()).replace(" const::", "::").replace("::::", "::")
-    if "(" in function and "operator " not in name:
+    if ("(" in function or function.endswith(">")) and "operator " not in name:
         name = name.rpartition(" ")[2]  # the return type
     return (name.replace("operator\0", operator[0]) if operator else name).lstrip("*&:") or function
 

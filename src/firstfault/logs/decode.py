@@ -16,6 +16,7 @@ from firstfault.logs import jsonlines
 from firstfault.logs.streams import ByteStream
 
 CHUNK_BYTES = 1 * limits.MIB
+_SAMPLE_BYTES = 24 * limits.KIB
 
 # Starts a line that shares its number with the one before, because the file holds both in one.
 CONTINUED = b"\x1f"
@@ -23,7 +24,7 @@ CONTINUED = b"\x1f"
 _ESCAPE = re.compile(
     rb"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[()][0-9A-B]|[=>78DEHMc])"
 )
-_TO_COLUMN_ONE = re.compile(rb"\x1b\[[01]?G")  # redraws the line, as a carriage return does
+_TO_COLUMN_ONE = (b"\x1b[G", b"\x1b[0G", b"\x1b[1G")  # redraws the line, as a carriage return does
 # Colour codes after a pager, a browser, a logger or the clipboard has spelt out or dropped the escape.
 _SPELT_ESCAPES = (b"^[", "␛".encode(), "\ufffd".encode(), b"#033", b"#x1B", b"ESC", b"?", b"")
 _COLOUR = rb"\[(?:(?:\d{1,3};){0,8}\d{1,3}m|m\b|[02]?K\b)"
@@ -58,8 +59,8 @@ class Decoder:
         if _is_binary(sample):
             raise BinaryInputError(name, "not a text log (it holds binary data)")
         sample = sample.removeprefix(codecs.BOM_UTF8)
-        if len(sample) > limits.HEAD_BYTES // 4:
-            sample = sample[: sample.rfind(b"\n") + 1] or sample
+        if len(sample) > _SAMPLE_BYTES:
+            sample = sample[: sample.rfind(b"\n", 0, _SAMPLE_BYTES) + 1] or sample
         self._filters: list[Filter] = []
         self.has_continued_lines = False
         for choose in (
@@ -170,17 +171,25 @@ def _go_test_records(sample: bytes) -> Filter:
 
 def _lone_returns(sample: bytes) -> Filter | None:
     """Carriage returns as line ends, rather than as the redrawing of a progress bar."""
-    if sample.count(b"\n", 0, -1) or sample.count(b"\r") < 2 or b"%" in sample[:400]:
+    if sample.find(b"\n", 0, -1) >= 0 or sample.count(b"\r") < 2 or b"%" in sample[:400]:
         return None
     return lambda chunk: chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n" + CONTINUED)
 
 
 def _escapes(sample: bytes) -> Filter:
-    return lambda chunk: _ESCAPE.sub(b"", _TO_COLUMN_ONE.sub(b"\r", chunk)) if b"\x1b" in chunk else chunk
+    def strip(chunk: bytes) -> bytes:
+        if b"\x1b" not in chunk:
+            return chunk
+        for to_column_one in _TO_COLUMN_ONE:
+            if stringzilla.contains(chunk, to_column_one):
+                chunk = chunk.replace(to_column_one, b"\r")
+        return _ESCAPE.sub(b"", chunk)
+
+    return strip
 
 
 def _spelt_escapes(sample: bytes) -> Filter | None:
-    resets = [reset for reset in (b"[0m", b"[39m", b"[00m", b"[m") if reset in sample]
+    resets = [reset for reset in (b"[0m", b"[39m", b"[00m", b"[m") if stringzilla.contains(sample, reset)]
     for spelling in _SPELT_ESCAPES if resets else ():
         if any(spelling + reset in sample for reset in resets if spelling or reset != b"[m"):
             colour = re.compile(re.escape(spelling) + _COLOUR)
@@ -190,7 +199,7 @@ def _spelt_escapes(sample: bytes) -> Filter | None:
 
 def _entities(sample: bytes) -> Filter | None:
     """Text that was copied from HTML has entities, and lacks the characters they stand for."""
-    if b"&" not in sample or not any(entity in sample for entity, _ in _ENTITIES):
+    if b"&" not in sample or not any(stringzilla.contains(sample, entity) for entity, _ in _ENTITIES):
         return None
     if b"<" in re.sub(rb"</?(?:pre|code|details|summary|br|p)\b[^<>\n]{0,80}>", b"", sample):
         return None

@@ -87,28 +87,25 @@ def _line_numbers(lines: Sequence[str]) -> Layer | None:
 
 def _shared_prefix(lines: Sequence[str], first_trigger: Callable[[str], int | None]) -> Layer | None:
     """Walks all lines a token at a time, for as long as they agree."""
-    # A prefix stands before all kinds of text. A thousand progress lines are only one kind.
-    wordings = {line: _shape(line) for line in lines}
-    kinds = len(set(wordings.values()))
     rows = [(line, len(line) - len(line.lstrip(" "))) for line in lines]
     columns: list[list[str]] = []
-    triggers: dict[str, int] | None = None
+    wordings: dict[str, str] = {}
+    triggers: dict[str, int] = {}
     best = depth = 0
     while len(columns) < 40:
         column, rows = _next_column(rows)
-        agreeing = len({wordings[line] for line, _ in rows})
-        if (
-            len(rows) < _NEARLY_ALL * len(lines)
-            or agreeing < max(2.0, 0.8 * kinds)
-            or rows[0][1] > MAX_PREFIX
-        ):
+        if len(rows) < _NEARLY_ALL * len(lines) or rows[0][1] > MAX_PREFIX:
             break
         columns.append(column)
         depth += (column[0] in _OPENING) - (column[0] in _CLOSING and depth > 0)
         if depth or not _can_end(columns, rows):
             continue
-        if triggers is None:
+        if not wordings:
+            wordings = {line: _shape(line) for line in lines}
             triggers = {line: start for line in lines if (start := first_trigger(line)) is not None}
+        # A prefix stands before all kinds of text. A thousand progress lines are only one kind.
+        if len({wordings[line] for line, _ in rows}) < max(2.0, 0.8 * len(set(wordings.values()))):
+            break
         # The lines that start reports have the prefix too, and their triggers come after it.
         if 2 * len({line for line, end in rows if end <= triggers.get(line, -3) + 2}) < len(triggers):
             break

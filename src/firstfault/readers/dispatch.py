@@ -69,7 +69,7 @@ class Dispatcher:
         unwrapper = Unwrapper(decoder.head, self.scanner.first_trigger)
         log = LogState(source.name, Window(decoder), unwrapper, baseline)
         one_pass = _Pass(self, log)
-        restarts = Restarts(log)
+        restarts = Restarts(log, decoder.head)
         with closing(one_pass):
             for chunk in log.window.chunks():
                 one_pass.read_chunk(chunk)

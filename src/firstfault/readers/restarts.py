@@ -1,6 +1,8 @@
 """Finds where a log starts over: several runs appended to one file all open with the same lines."""
 
 import re
+from functools import cached_property
+from itertools import islice
 
 import stringzilla
 
@@ -14,14 +16,28 @@ _MAX_CANDIDATES = 200  # more than this is a loop inside one run
 _WORDS = re.compile(r"[A-Za-z][ -/:-~]{7,}")
 
 
+def _has_words(line: Line) -> bool:
+    return any(map(str.isalpha, line.text)) and not line.text.startswith("```")
+
+
 class Restarts:
-    def __init__(self, log: LogState) -> None:
+    def __init__(self, log: LogState, head: bytes) -> None:
         self.lines: list[int] = []
         self._log = log
-        self._opening = self._lines_from(0, 0, _OPENING_LINES)
-        words = _WORDS.findall(self._opening[0].text[:200]) if self._opening else []
-        self._needle = max(words, key=len, default="").encode()
+        self._head = head
         self._candidates = 0
+
+    @cached_property
+    def _opening(self) -> list[Line]:
+        """The first lines with words, as far as they precede the first finding."""
+        end = min(self._log.findings[0].span[0] - 1, 3 * _OPENING_LINES)
+        lines = (self._log.unwrapper.unwrap(raw, 0) for raw in self._head.split(b"\n", end)[:end])
+        return list(islice(filter(_has_words, lines), _OPENING_LINES))
+
+    @cached_property
+    def _needle(self) -> bytes:
+        words = _WORDS.findall(self._opening[0].text[:200]) if self._opening else []
+        return max(words, key=len, default="").encode()
 
     def _lines_from(self, offset: int, number: int, count: int) -> list[Line]:
         lines: list[Line] = []
@@ -30,26 +46,25 @@ class Restarts:
                 break
             line, offset, _ = entry
             number = line.number
-            if any(map(str.isalpha, line.text)):
+            if _has_words(line):
                 lines.append(line)
         return lines
 
     def search(self, chunk: Chunk) -> None:
         """Only a restart after some finding can change the answer, so most logs are never searched."""
         log = self._log
-        if not self._needle or not log.findings:
+        if not log.findings or not self._needle:
             return
         first = log.findings[0].span
-        opening = [line for line in self._opening if line.number < first[0]]
         position = 0
-        while opening and self._candidates < _MAX_CANDIDATES:
+        while self._candidates < _MAX_CANDIDATES:
             if (position := stringzilla.find(chunk.data, self._needle, position)) < 0:
                 return
             offset = chunk.start + chunk.data.rfind(b"\n", 0, position) + 1
             position = chunk.data.index(b"\n", position)
             if (number := log.window.number_at(offset)) > first[1]:
                 self._candidates += 1
-                if self._opens_like(opening, self._lines_from(offset, number - 1, 2 * _OPENING_LINES)):
+                if self._opens_like(self._opening, self._lines_from(offset, number - 1, 2 * _OPENING_LINES)):
                     self.lines.append(number)
         if self._candidates >= _MAX_CANDIDATES:
             self.lines.clear()

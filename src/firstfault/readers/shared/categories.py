@@ -27,5 +27,9 @@ _WORDS: tuple[tuple[Category, Pattern], ...] = (
 )
 
 
+_WARNING = Pattern(r"\b(?:can|may|might|could|would) (?:cause|run|lead|result)[^.]*")
+
+
 def category_of(text: str, default: Category) -> Category:
-    return next((category for category, words in _WORDS if words.search(text[:2000])), default)
+    text = _WARNING.sub("", text[:2000])  # of what has not happened
+    return next((category for category, words in _WORDS if words.search(text)), default)
