@@ -240,3 +240,17 @@ def test_a_set_user_id_program_keeps_its_privileges(run, tmp_path):
     os.chmod("id", 0o4755)
     like_a_user = ["setpriv", "--bounding-set=-sys_ptrace,-setuid"]
     assert run("sh", "-c", "./id -u; exec ./id -u", before=like_a_user).out == "65534\n65534\n"
+
+
+def test_output_does_not_split_an_error_line_in_the_log(run):
+    script = r"for _ in range(300): write(2, b'Fatal: '); write(1, b'\n'); write(2, b'why\n')"
+    done = run(sys.executable, "-c", f"from os import write\n{script}\nwrite(2, b'no line feed')")
+    assert done.err == "Fatal: why\n" * 300 + "no line feed"
+    # A line is held for a moment only, and a busy machine may stall the writer for longer.
+    assert done.log.read_text().count("Fatal: why\n") > 290
+    assert "no line feed" in done.log.read_text()
+
+
+def test_a_report_that_cannot_be_written_leaves_the_exit_status():
+    done = support.firstfault("run", "--output", "/dev/full", "--", "sh", "-c", "exit 9")
+    assert (done.returncode, done.stderr.startswith("firstfault: cannot write /dev/full")) == (9, True)

@@ -12,6 +12,7 @@ from firstfault import limits
 from firstfault.capture.logfile import LogFile, write_all
 
 _CHUNK = 256 * limits.KIB
+_HOLD_SECONDS = 0.3  # for the rest of a line
 
 
 def above_standard(descriptor: int) -> int:
@@ -61,8 +62,16 @@ class _Terminal:
 class Relay:
     """One stream. The command writes to `inlet`, which is a terminal if `destination` is one."""
 
-    def __init__(self, log: LogFile, destination: int | None) -> None:
+    def __init__(self, log: LogFile, destination: int | None, other: "Relay | None" = None) -> None:
+        """With an `other` relay to the same log, this one logs whole lines, after what the other has got.
+
+        Crash handlers write a line in pieces, and two pipes do not tell which was written to first.
+        """
         self._log = log
+        self._other = other
+        self._held = b""
+        self._held_since = 0.0
+        self._reads = 0
         self._destination = destination
         is_terminal = destination is not None and os.isatty(destination)
         self._outlet, self.inlet = map(above_standard, os.openpty() if is_terminal else os.pipe())
@@ -97,11 +106,43 @@ class Relay:
                 return data.replace(b"\r\n", b"\n")
         return data
 
+    def _record(self, data: bytes) -> None:
+        """Call it with the lock held. No data means that the rest of a held line is not coming."""
+        self._reads += 1
+        if self._other and (data or self._held):
+            text, now = self._held + data, time.monotonic()
+            end = text.rfind(b"\n") + 1
+            if end or not self._held:
+                self._held_since = now
+            if not data or now - self._held_since > _HOLD_SECONDS:
+                end = len(text)
+            data, self._held = text[:end], text[end:]
+            if data:
+                self._other.let_go_first()
+        self._log.write(data)
+
+    def let_go_first(self) -> None:
+        """Wait, very briefly, for one more read: it takes all that has been written so far."""
+        reads = self._reads
+        for _ in range(100):
+            with self._lock:
+                if (
+                    self._reads != reads
+                    or self.is_waiting
+                    or not (self._is_open and self._ready(0, self._outlet))
+                ):
+                    return
+            time.sleep(0.0002)
+
     def _carry(self) -> None:
         last_bytes = 2 * limits.MIB  # more than a pipe holds, after which a survivor must be writing
         while last_bytes > 0:
-            ready = self._ready(100 if self._terminal else None, self._outlet, self._stop_seen)
+            ready = self._ready(
+                300 if self._held else 100 if self._terminal else None, self._outlet, self._stop_seen
+            )
             if self._outlet not in ready:
+                with self._lock:
+                    self._record(b"")
                 if ready and not self._ready(200, self._outlet):
                     return
                 if self._terminal:
@@ -109,7 +150,7 @@ class Relay:
                 continue
             with self._lock:
                 data = self._read()
-                self._log.write(data)
+                self._record(data)
             if not data or not self._pass_on(data):
                 with self._lock:  # if our reader has gone, the command now meets a broken pipe too
                     self._is_open = False
@@ -137,6 +178,7 @@ class Relay:
         for _ in range(250):
             with self._lock:
                 if not self._is_open or not self._ready(0, self._outlet):
+                    self._record(b"")
                     return
             time.sleep(0.001)
 
@@ -153,6 +195,7 @@ class Relay:
 
     def finish(self, *, restore_terminal: bool) -> None:
         self._thread.join()
+        self._log.write(self._held)
         os.close(self._stop_seen)
         if self._terminal and restore_terminal:
             with suppress(OSError):
@@ -179,4 +222,7 @@ def standard_relays(log: LogFile) -> dict[int, Relay]:
             files[descriptor] = os.fstat(descriptor)
     if len(files) == 2 and os.path.samestat(files[1], files[2]):
         return dict.fromkeys(files, Relay(log, 1))
-    return {descriptor: Relay(log, descriptor) for descriptor in files}
+    relays: dict[int, Relay] = {}
+    for descriptor in files:
+        relays[descriptor] = Relay(log, descriptor, relays.get(1))
+    return relays

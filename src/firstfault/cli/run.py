@@ -86,7 +86,7 @@ def command(
         if output.path or run.needs_explaining(ending):
             try:
                 output.write([report_on(file, log or os.path.basename(arguments[0]), settings)], sys.stderr)
-            except FirstfaultError as error:
-                complain(str(error))
+            except Exception as error:  # whatever befalls the report, the command's status must get out
+                complain(str(error) if isinstance(error, FirstfaultError) else f"no report: {error!r}")
                 return run.exit_status(ending) or 2
     return run.exit_status(ending)
