@@ -49,3 +49,26 @@ record apt/unknown-package apt-get install --simulate libframes-dev
 record apt/unmet apt-get install --simulate libcurl4-openssl-dev libcurl4-gnutls-dev
 record conda/missing-version conda create --dry-run -q -n old --override-channels -c conda-forge zlib=99
 record conda/mamba-missing-version micromamba create --dry-run -y -n old -c conda-forge zlib=99
+
+project till
+printf 'struct Sale { strng item; };\nint size(Sale sale) { return sale.item.size(); }\n' >sale.cpp
+record gcc/unknown-type-cascade g++ -c sale.cpp
+printf 'int open_till(int);\nint main() { return open_till(1); }\n' >till.cpp
+record ld/mold g++ -g -fuse-ld=mold till.cpp
+printf 'cmake_minimum_required(VERSION 3.16)\nproject(till CXX)\n' >CMakeLists.txt
+echo 'add_custom_target(tables ALL COMMAND tablegen-9 prices.td)' >>CMakeLists.txt
+cmake -G Ninja -B one >/dev/null && record ninja/missing-tool ninja -C one
+cmake -B two >/dev/null && record make/missing-tool-keep-going make -k -C two
+echo 'add_library(till gone.cpp)' >>CMakeLists.txt
+record cmake/missing-source cmake -B two
+
+# YARN4 is the `yarn` of the package @yarnpkg/cli-dist.
+project shop
+export YARN_ENABLE_TELEMETRY=0 YARN_ENABLE_NETWORK=0
+echo '{"name": "shop", "dependencies": {"cart": "workspace:^2.0.0"}}' >package.json
+record yarn/pnpm-workspace pnpm install --offline
+echo '{"name": "shop", "scripts": {"postinstall": "node build.js"}}' >package.json
+echo 'JSON.parse("{");' >build.js && touch yarn.lock
+record yarn/pnpm-script pnpm run postinstall
+record yarn/immutable-lockfile "${YARN4:-yarn}" install --immutable
+record yarn/failed-build "${YARN4:-yarn}" install --no-immutable

@@ -60,3 +60,33 @@ record r-cmd/check-tests R CMD check --no-manual doses
 echo 'Imports: tidyframes' >>doses/DESCRIPTION
 record r-cmd/check-dependency R CMD check --no-manual doses
 mkdir library && record r-cmd/install-dependency R CMD INSTALL -l library doses
+
+project shop node
+echo '{}' >package.json
+echo 'const total = (;' >broken.js && echo 'require("./broken");' >broken.test.js
+record jest/syntax-error jest broken
+echo 'test("pays", () => new Promise(() => {}), 50);' >slow.test.js
+record jest/timeout jest slow
+echo 'const total = (cart) => cart.items.length; Promise.any([(async () => total({}))()]);' >any.js
+record node/aggregate node any.js
+record node-test/tape node cart.tape.js
+cat >again.go <<'GO'
+package main
+
+func fourth(items []int) int { return items[3] }
+
+func main() {
+	defer func() { panic(recover()) }()
+	fourth(nil)
+}
+GO
+record go/panics-again go run again.go
+cat >till.rs <<'RUST'
+struct Till;
+impl Drop for Till { fn drop(&mut self) { panic!("the till is still open") } }
+fn main() { let _till = Till; None::<u16>.expect("need a port"); }
+RUST
+rustc till.rs && RUST_BACKTRACE=0 record rust/panic-in-drop sh -c './till 2>&1 | grep -v "^ "'
+
+project shelf ginkgo
+GO111MODULE=off GOPATH=/usr/share/gocode record ginkgo/version-1 go test

@@ -118,3 +118,57 @@ def test_gccs_plain_quotes_give_the_same_culprit(read, monkeypatch):
     command = ["g++", "-fsyntax-only", PROGRAMS / "gcc" / "shapes.cpp"]
     (root,) = read(subprocess.run(command, capture_output=True, text=True, check=False).stderr).roots
     assert (root.culprit.function, root.culprit.line) == ("auto make_unit()", 7)
+
+
+@pytest.mark.parametrize(
+    ("name", "category", "words"),
+    [
+        ("gcc/unknown-type-cascade", "compile", "strng"),
+        ("ninja/missing-tool", "dependency", "tablegen"),
+        ("make/missing-tool-keep-going", "dependency", "tablegen"),
+        ("cmake/missing-source", "dependency", "gone.cpp"),
+        ("yarn/pnpm-workspace", "dependency", "cart@workspace"),
+        ("yarn/immutable-lockfile", "dependency", "lockfile"),
+        ("yarn/failed-build", "other", "shop@workspace"),
+        ("nvcc/hpc-written", "compile", "TEAMS"),
+    ],
+)
+def test_one_mistake_is_one_cause_that_is_named_in_the_fingerprint(name, category, words):
+    [root] = example(name).roots
+    assert (root.category, root.guess) == (category, False)
+    assert words in root.fingerprint
+
+
+def test_msvc_may_list_the_oldest_instantiation_first():
+    [root] = example("msvc/oldest-first-written").roots
+    assert [frame.line for frame in root.stacks[0].frames] == [8420, 7, 21]
+    assert place(root.culprit) == ("route.cpp", 7)
+
+
+def test_errors_that_lie_wholly_in_standard_headers_follow_the_users(read, tmp_path):
+    require("g++")
+    source = "#include <unordered_map>\nstruct Key {};\nstd::unordered_map<Key, int> prices;\n"
+    (tmp_path / "prices.cpp").write_text(source)
+    built = subprocess.run(
+        ["g++", "-fsyntax-only", "prices.cpp"], cwd=tmp_path, capture_output=True, text=True
+    )
+    [root] = read(built.stderr).roots
+    assert place(root.culprit) == ("prices.cpp", 3)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (
+            "a.c:1:10: fatal error: yaml.h: No such file or directory",
+            "a.c:1:10: fatal error: 'yaml.h' file not found",
+        ),
+        (
+            "a.cc:2:2: error: static assertion failed: too wide",
+            "a.cc:2:2: error: static assertion failed due to requirement 'sizeof(T) == 4': too wide",
+        ),
+        ("a.c:3: undefined reference to `open_till'", "ld.lld: error: undefined symbol: open_till"),
+    ],
+)
+def test_two_toolchains_give_one_fingerprint(read, one, other):
+    assert read(f"{one}\n").roots[0].fingerprint == read(f"{other}\n").roots[0].fingerprint

@@ -187,3 +187,65 @@ def test_the_reference_log_has_two_causes():
     assert root.title == "MethodError: Base.CodegenParams does not take the keyword `cached`"
     assert (root.culprit.function, root.culprit.line) == ("compile_method_instance", 148)
     assert (len(root.stacks[0].frames), report.tests.passed, report.tests.errored) == (93, 797, 6)
+
+
+def test_a_doctest_is_the_cause_and_not_the_check_that_counts_them():
+    [root] = report_of("julia-test/doctest-written").roots
+    assert (root.line, root.category, root.culprit.line, root.test) == (2, "assertion", 6, "Doctests: Ledger")
+
+
+def test_a_logged_error_counts_when_the_log_ends_with_it():
+    root = first_cause(
+        '┌ Error: pricing failed\n│   exception =\n│    KeyError: key "eur" not found\n│    Stacktrace:\n'
+        "│     [1] rate(k::String)\n│       @ Main /ci/rates.jl:2\n└ @ Main /ci/main.jl:3\n"
+    )
+    assert (root.type, root.culprit.function) == ("KeyError", "rate")
+
+
+def test_a_message_may_quote_another_error():
+    text = (
+        "ERROR: LoadError: bad config:\n  ERROR: no port\nStacktrace:\n [1] check()\n   @ Main /ci/a.jl:1\n"
+    )
+    [root] = analyze(text.encode()).roots
+    assert root.culprit.function == "check"
+
+
+def test_a_tested_expression_may_define_a_struct():
+    root = first_cause(
+        "Error During Test at /ci/runtests.jl:8\n  Test threw exception\n"
+        "  Expression: @record(struct Sale\n            price::Float32\n        end) == Sale\n"
+        "  invalid redefinition of constant Sale\n"
+        "  Stacktrace:\n   [1] top-level scope at /ci/runtests.jl:8\n"
+    )
+    assert root.message == "invalid redefinition of constant Sale"
+
+
+def test_an_init_that_includes_a_file_is_blamed_and_not_its_importer():
+    root = first_cause(
+        "ERROR: LoadError: InitError: no eval\nStacktrace:\n [1] include at ./Base.jl:368 [inlined]\n"
+        " [2] __init__() at /ci/Rates/src/Rates.jl:9\nduring initialization of module Rates\n"
+        "in expression starting at /ci/Ledger/src/Ledger.jl:3\n"
+    )
+    assert (root.culprit.function, root.culprit.line) == ("__init__", 9)
+
+
+def test_totals_that_come_before_their_table_are_counted_once():
+    report = analyze(
+        b"ERROR: LoadError: Some tests did not pass: 1 passed, 2 failed, 0 errored, 0 broken.\n"
+        b"Test Summary: | Pass  Fail  Total\nledger        |    1     2      3\n"
+    )
+    assert (report.tests.passed, report.tests.failed) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("message", "thrower", "category"),
+    [
+        ("GitError(Code:ERROR, Class:Net, failed to resolve address)", "clone", "network"),
+        ("julia version requirement for package Ledger not satisfied", "pkgerror", "dependency"),
+        ("Unable to locate a solver installation", "error", "dependency"),
+        ("A dense copy can cause the computer to run out of memory.", "error", "exception"),
+    ],
+)
+def test_the_category_of_an_error_without_a_telling_type(message, thrower, category):
+    stack = f" [1] {thrower}()\n   @ Pkg /opt/julia/share/julia/stdlib/v1.12/Pkg/src/Types.jl:68\n"
+    assert first_cause(f"ERROR: {message}\nStacktrace:\n{stack}").category == category

@@ -137,7 +137,9 @@ def test_rust_knows_a_standard_impl_without_its_file(read):
         "   0: <alloc::vec::Vec<T,A> as core::ops::index::Index<I>>::index\n"
         "   1: <stock::Price as core::fmt::Display>::fmt\n"
     )
-    assert report.roots[0].culprit.function == "<stock::Price as core::fmt::Display>::fmt"
+    [root] = report.roots
+    assert [frame.role for frame in root.stacks[0].frames] == ["stdlib", "user"]
+    assert (root.culprit.file, root.culprit.line) == ("src/lib.rs", 2)  # no frame has a line
 
 
 @pytest.mark.parametrize(
@@ -152,3 +154,83 @@ def test_rust_knows_a_standard_impl_without_its_file(read):
 )
 def test_look_alikes_are_no_failures(read, text):
     assert not read(text).failures
+
+
+@pytest.mark.parametrize(
+    ("name", "category", "file", "line"),
+    [
+        ("jest/syntax-error", "compile", "broken.js", 1),
+        ("jest/timeout", "timeout", "slow.test.js", 1),
+        ("node/aggregate", "exception", "any.js", 1),
+        ("node-test/tape", "assertion", "cart.tape.js", 3),
+        ("go/panics-again", "exception", "again.go", 3),
+        ("rust/panic-in-drop", "exception", "till.rs", 3),
+    ],
+)
+def test_the_only_cause_is_found_under_what_was_printed_around_it(name, category, file, line):
+    [root] = example(name).roots
+    assert (root.category, root.culprit.file.rpartition("/")[2], root.culprit.line) == (category, file, line)
+
+
+def test_ginkgo_blames_the_code_that_panicked():
+    root = example("ginkgo/version-1").roots[1]
+    assert (root.type, root.culprit.function) == ("panic", "_/home/ci/shelf.last")
+
+
+def test_ginkgo_2_puts_the_value_of_a_panic_below_its_place(read):
+    [root] = read(
+        "• [PANICKED] [0.001 seconds]\na shelf [It] has a last book\n/ci/shelf_test.go:16\n"
+        "  [PANICKED] Test Panicked\n  In [It] at: /usr/lib/go/src/runtime/panic.go:113 @ 01/02/25 08:00:00\n"
+        "  no books\n  Full Stack Trace\n    example.org/shelf.last()\n    \t/ci/shelf.go:12 +0x1b\n"
+    ).roots
+    assert (root.message, root.test, root.culprit.line) == ("no books", "a shelf has a last book", 12)
+
+
+def test_what_a_go_test_only_logs_does_not_hide_its_failed_subtest(read):
+    [root] = read(
+        "--- FAIL: TestAbs (0.00s)\n    abs_test.go:4: starting up\n"
+        "    --- FAIL: TestAbs/negative (0.00s)\n        abs_test.go:6: got -1, want 1\nFAIL\n"
+    ).roots
+    assert (root.test, root.culprit.line) == ("TestAbs/negative", 6)
+
+
+def test_mocha_quotes_the_file_that_it_cannot_parse(read):
+    [root] = read(
+        " Exception during run: /ci/cart.js:2\nlet b=(;\n       ^\n\nSyntaxError: Unexpected token ';'\n"
+        "    at Object.<anonymous> (/ci/cart.test.js:1:1)\n"
+    ).roots
+    assert (root.category, root.culprit.file, root.culprit.line) == ("compile", "/ci/cart.js", 2)
+
+
+def test_r_names_the_file_that_it_cannot_open(read):
+    [root] = read(
+        'Error in file(file, "rt") : cannot open the connection\nCalls: read.csv -> read.table -> file\n'
+        "In addition: Warning message:\n"
+        "In file(file, \"rt\") : cannot open file 'doses.csv': No such file or directory\nExecution halted\n"
+    ).roots
+    assert "doses.csv" in root.fingerprint
+
+
+def test_stopifnot_is_an_assertion(read):
+    [root] = read("Error in f(-1) : x > 0 is not TRUE\nCalls: f -> stopifnot\nExecution halted\n").roots
+    assert root.category == "assertion"
+
+
+def test_a_panic_that_the_http_server_recovers_counts_only_if_a_test_then_fails(read):
+    served = (
+        "2025/01/02 08:00:00 http: panic serving 127.0.0.1:41226: assignment to entry in nil map\n"
+        "goroutine 7 [running]:\nnet/http.(*conn).serve.func1()\n\t/go/src/net/http/server.go:1850 +0xbf\n"
+        "panic({0x6589a0, 0x70d8d0})\n\t/go/src/runtime/panic.go:890 +0x262\n"
+        "example.org/shop.order()\n\t/ci/shop.go:4 +0x2e\n"
+    )
+    failed = read(f"{served}--- FAIL: TestOrder (0.00s)\n    shop_test.go:9: EOF\nFAIL\n")
+    assert failed.roots[0].culprit.function == "example.org/shop.order"
+    assert not read(f"{served}PASS\nok  \texample.org/shop\t0.01s\n").failed
+
+
+def test_goroutines_that_wait_are_no_side_of_a_race_on_a_map(read):
+    [root] = read(
+        "fatal error: concurrent map writes\n\ngoroutine 6 [running]:\nmain.put()\n\t/ci/main.go:3 +0x4\n\n"
+        "goroutine 1 [chan receive]:\nmain.serve()\n\t/ci/main.go:9 +0x4\n"
+    ).roots
+    assert "serve" not in root.fingerprint

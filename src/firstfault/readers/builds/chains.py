@@ -1,6 +1,6 @@
 """What compilers share: an error's chain of instantiations or includes is its stack."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from firstfault.model import Category, Frame, Stack
 from firstfault.patterns import Pattern
@@ -29,6 +29,37 @@ _NOT_FOUND = Pattern(
     r"|module) file"
 )
 _BINDINGS = Pattern(r" \[with .*")
+_UNKNOWN_TYPE = Pattern(r"does not name a|unknown type name|was not declared|has not been declared")
+_UNKNOWN_NAME = Pattern(r"(?:member named|undeclared identifier|^) ?[‘'](?P<name>\w+)[’']")
+_WORD = Pattern(r"\w+")
+# GCC's, Clang's, nvcc's and MSVC's words for one mistake, and the same in words of our own.
+_WORDINGS = (
+    (
+        Pattern(
+            r"(?:(?:[Cc]annot|could not) open (?:include|source) file:? )?[\"']?(?P<name>[^\s:\"']+)[\"']?"
+            r"(?:: No such file or directory| file not found|$)"
+        ),
+        "missing file `{}`",
+    ),
+    (
+        Pattern(
+            r"static[ _]assert(?:ion)? failed(?: due to requirement '.*?')?"
+            r"(?::| with)? [\"']?(?P<name>[^\"']+)"
+        ),
+        "static assertion failed: {}",
+    ),
+)
+_CASCADE_LINES = 40
+
+
+class _Error(NamedTuple):
+    """What is remembered of an error, to tell whether the next ones come from it."""
+
+    end: int
+    place: Frame
+    message: str
+    template: str | None  # the reported file, if a chain led there
+    lost_names: frozenset[str]  # those on the last line whose declaration failed
 
 
 def chain_frame(function: str | None, file: str | None, line: str | None) -> Frame:
@@ -50,24 +81,32 @@ def add_request(chain: list[Frame], template: str | None, file: str | None, line
     chain.append(chain_frame(None, file, line))
 
 
+def _follows(last: _Error, line: int, message: str, chain: list[Frame], place: Frame) -> bool:
+    """One bad line gives an error in each template that it reaches, and wherever its names are used."""
+    if place.line and (last.place.file, last.place.line) == (place.file, place.line):
+        return last.message != message
+    # A compiler leaves out a chain that is the same as the last one.
+    if len(chain) == 1 and chain[0].role != "user" and last.template and last.template == chain[0].file:
+        return True
+    if line - last.end > _CASCADE_LINES:
+        return False
+    name = _UNKNOWN_NAME.search(message)
+    return all(frame.role == "stdlib" for frame in chain) or bool(name and name["name"] in last.lost_names)
+
+
 def _standing(cursor: Cursor, message: str, chain: list[Frame], place: Frame) -> Standing:
-    """One bad line gives an error in each template that it reaches, and only the first is the cause."""
-    reported, memory = chain[0], cursor.log.memory
+    reported = chain[0]
     if _PROBE.search((reported.file or "").replace("\\", "/")):
         return "handled"
-    # A compiler leaves out a chain that is the same as the last one.
-    if (
-        len(chain) == 1
-        and reported.role != "user"
-        and reported.file
-        and memory.get("template") == reported.file
-    ):
+    last: _Error | None = cursor.log.memory.get("compile-error")
+    end, template = cursor.taken[-1].number, reported.file if len(chain) > 1 else None
+    if last and _follows(last, cursor.line.number, message, chain, place):
+        cursor.log.memory["compile-error"] = last._replace(end=end, template=template or last.template)
         return "follow-on"
-    memory["template"] = reported.file if len(chain) > 1 else None
-    last = memory.get("compile-error")
-    if place.line and last and last[:2] == (place.file, place.line) and last[2] != message:
-        return "follow-on"
-    memory["compile-error"] = (place.file, place.line, message)
+    plain = message.replace("’", "'")
+    source = "".join(line.text[:400] for line in cursor.taken[1:2]) if _UNKNOWN_TYPE.search(message) else ""
+    lost = frozenset(word[0] for word in _WORD.finditer(source) if f"{word[0]}'" not in plain)
+    cursor.log.memory["compile-error"] = _Error(end, place, message, template, lost)
     return "fault"
 
 
@@ -84,6 +123,9 @@ def compile_error(
         category = "resource" if message.startswith("Killed") else "crash"
     elif "fatal" in type or "catastrophic" in type:
         category = category_of(message, category)
+    for wording, words in _WORDINGS:
+        if (found := wording.match(message)) and (category == "dependency") == words.startswith("missing"):
+            fields["signature"] = words.format(found["name"])
     standing = _standing(cursor, message, chain, place)
     fields["certain"] = not _SCRATCH.match(chain[0].file or "")
     return cursor.finding(

@@ -34,6 +34,8 @@ _SYNTAX = Pattern(
     r"Parse error|Syntax error|Error in cmake code|not able to compile|cannot create executables"
 )
 _PACKAGE = Pattern(r"(?:provided by \"|Could NOT find |for package \")(?P<name>[\w.+-]+)")
+_MODULE = Pattern(r"[pP]ackage '(?P<name>[^']+)'")
+_KNOCK_ON = Pattern(r"No SOURCES given to target|.*not set, after EnableLanguage$")
 _MESSAGE_LINES = 80
 
 
@@ -78,7 +80,11 @@ def _read_error(cursor: Cursor) -> Iterator[Finding]:
             frame.role = "stdlib" if _OWN_MODULE.search(path) else "library"
     message = "\n".join(paragraphs)
     package = _PACKAGE.search(message)
-    headline = paragraphs[0] if paragraphs else ""
+    # A paragraph that ends in a colon only announces the name that matters.
+    headline = " ".join(paragraphs[: 2 if paragraphs and paragraphs[0].endswith(":") else 1])
+    if headline == "A required package was not found":  # pkg-config has named it above
+        package = next(filter(None, (_MODULE.search(line.text) for line in islice(cursor.behind(), 4))), None)
+        headline += f": {package['name']}" if package else ""
     if package and headline.startswith("By not providing"):
         headline = f'Could not find a package configuration file provided by "{package["name"]}"'
     yield cursor.finding(
@@ -90,7 +96,7 @@ def _read_error(cursor: Cursor) -> Iterator[Finding]:
         signature=headline or None,
         title=f"CMake Error: {headline[:200]}" if headline else None,
         facts={"package": package["name"]} if package else {},
-        standing="follow-on" if message.endswith("not set, after EnableLanguage") else "fault",
+        standing="follow-on" if _KNOCK_ON.match(message) else "fault",
     )
 
 

@@ -55,13 +55,17 @@ def _symbol_error(cursor: Cursor, message: str, symbols: list[str], place: Frame
     """One link gives one finding: symbols that go missing together nearly always have one cause."""
     others = len(set(symbols)) - 1
     place.language = "native"
+    # Each linker has its own words, and names whichever caller it met first.
+    problem = "undefined" if "ndefined" in message else "duplicate"
+    origin = {} if symbols[0].lstrip("_") in ("main", "?") else {"origin": "the link"}
     return cursor.finding(
         "linker error",
         message,
         "compile",
         place=place if place.function or place.file else None,
         blame="place",
-        facts={"symbol": symbols[0]},
+        signature=f"{problem} symbol `{symbols[0]}`",
+        facts={"symbol": symbols[0]} | origin,
         notes=[f"The linker reports {others} more symbol{'s' * (others > 1)}."] if others else [],
     )
 

@@ -17,8 +17,9 @@ _PLACE = r"(?P<file>\b[A-Za-z]:[\\/][^:]*?|[^\s:>\]]+)\((?P<line>\d+)(?:,\d+)*\)
 _ERROR = Pattern(
     rf"(?:\d+>)?{_PLACE}(?P<type>(?:fatal )?error (?:C|CS|RC|BC|FS)\d{{4,5}}) ?: (?P<message>.+)"
 )
-_NOTE = Pattern(rf"(?:\s*\d+>)?\s*{_PLACE}(?:note: |message : |see )(?P<text>.*)")
-_REFERENCE = Pattern(r"(?:see )?reference to \w+ template instantiation '(?P<name>.*?)' ")
+# Under MSBuild 17.8 and later, a note's text has a line of its own below its place.
+_NOTE = Pattern(rf"(?:\s*\d+>)?\s*{_PLACE.rstrip()}(?: (?:note: |message : |see )(?P<text>.*)|$)")
+_REFERENCE = Pattern(r"reference to \w+ template instantiation '(?P<name>.*?)' ")
 _NEXT_REPORT = Pattern(r".*: (?:fatal )?(?:error|warning) [A-Z]+\d+")
 _PROJECT = Pattern(r" \[[^\[\]]+proj(?:::[^\]]*)?\]$")
 _TOOL_FAILED = Pattern(r"MSB(?:3073|6006|8066|3721|4181)")
@@ -27,9 +28,14 @@ _TOOL_FAILED = Pattern(r"MSB(?:3073|6006|8066|3721|4181)")
 def _read_error(cursor: Cursor) -> Iterator[Finding]:
     type, message, file, line = cursor.match.group("type", "message", "file", "line")
     chain = [chain_frame(None, file, line)]
+    requests, oldest_first = [], False
     while note := cursor.find(_NOTE, 12, stop=_NEXT_REPORT):
-        if reference := _REFERENCE.match(note["text"]):
-            add_request(chain, reference["name"], note["file"], note["line"])
+        text = note["text"] or (below.text if (below := cursor.next()) else "")
+        oldest_first = oldest_first or "(the oldest one first)" in text
+        if reference := _REFERENCE.search(text):
+            requests.append((reference["name"], note["file"], note["line"]))
+    for request in reversed(requests) if oldest_first else requests:
+        add_request(chain, *request)
     finding = compile_error(cursor, type, _PROJECT.sub("", message), chain, [])
     if finding.standing == "fault":  # MSBuild lists every error again at its end
         finding.standing = first_telling(cursor, file, line, finding.message)

@@ -8,7 +8,7 @@ from firstfault.readers.shared.categories import category_of
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
 from firstfault.readers.shared.reader import Reader
-from firstfault.readers.shared.tables import Message, table
+from firstfault.readers.shared.tables import Marker, Message, table
 
 _ABOUT = "npm, old and new: failed installs and scripts"
 _YARN = "Yarn and pnpm: failed installs and scripts"
@@ -25,7 +25,7 @@ _UNRESOLVED = Pattern(
     r"(?i)ERESOLVE|ETARGET|E40[134]|EBADENGINE|EBADPLATFORM|EINTEGRITY|ENOVERSIONS|EPEERINVALID|ELOCKVERIFY"
     r"|no (?:matching|compatible) version|in sync|shasum check|couldn't find (?:any versions|package)"
     r"|lockfile"
-    r"|not found|is incompatible|no candidates|peer.dep"
+    r"|not[ _]found|is incompatible|no candidates|peer.dep"
 )
 _OWN_STACK = Pattern(r"at \S.*:\d+:\d+")
 
@@ -89,6 +89,14 @@ READERS = [
             "other",
             "wrapper",
         ),
+        Message(
+            "couldn't be built successfully",
+            r"(?P<message>\S+@\S+ couldn't be built successfully)",
+            "YN0009",
+            "other",
+            certain=False,  # the package may be optional
+        ),
+        Marker("Failed with errors in ", r"Failed with errors in \d+m?s", "failed"),
         Message(
             "ERR_PNPM_RECURSIVE",
             r"(?P<type>ERR_PNPM_RECURSIVE\w+)\W+(?P<message>.+)",

@@ -9,7 +9,9 @@ from firstfault.readers.shared.finding import Finding
 from firstfault.readers.shared.reader import Reader
 from firstfault.readers.shared.tables import Message, table
 
-_ABOUT = "nvcc, ptxas and nvlink, and Intel's classic compilers: errors with their template chains"
+_ABOUT = (
+    "nvcc, ptxas and nvlink, NVIDIA's HPC and Intel's classic compilers: errors with their template chains"
+)
 _ERROR = Pattern(
     r"\"?(?P<file>(?:\b[A-Za-z]:)?[^\s:()\"\]]+)(?:\(|\", line )(?P<line>\d+)\)?: "
     r"(?P<type>(?:catastrophic |internal )?error(?: #\d+)?)(?:-D)?: (?P<message>.+)"
@@ -69,6 +71,13 @@ READERS = [
         Message(
             (" fatal   : ", " error   : ", "nvcc fatal", "nvcc error"),
             r"(?P<type>nvcc|ptxas|nvlink|fatbinary)(?: \S+, line \d+;)? (?:fatal|error) +: (?P<message>.+)",
+            None,
+            "compile",
+        ),
+        Message(
+            ("-S-0", "-S-1", "-F-0", "-F-1"),
+            r"(?P<type>(?:NV|PG)(?:C|C\+\+|CC|F90|FORTRAN)-[SF]-\d{4})-(?P<message>.+?)"
+            r"(?: +\((?P<file>[^():]+)(?:: (?P<line>\d+))?\))?$",
             None,
             "compile",
         ),

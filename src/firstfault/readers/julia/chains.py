@@ -53,6 +53,7 @@ class _Link(Struct):
     stack: Stack | None = None
     loading: Frame | None = None  # the innermost expression that was being loaded
     worker: str | None = None
+    in_init: bool = False  # it arose in an `__init__`, so `loading` is only the `using` that ran it
 
 
 def read_chain(cursor: Cursor, line: Line, text: str, *, whole: bool = False) -> list[Finding]:
@@ -128,7 +129,8 @@ def _message_lines(cursor: Cursor, first: str) -> list[str]:
         is_stack = frames.is_numbered_frame(text) or _starts_bare_stack(cursor, count, candidates)
         if is_stack or _PART.match(text):
             return [line.text.lstrip("│") for line in cursor.take_while(lambda _: True, count)]
-        if NEW_REPORT.match(text):
+        is_quoted = text.startswith("ERROR: ") and line.indent > cursor.line.indent
+        if NEW_REPORT.match(text) and not is_quoted:
             break
     lines = cursor.take_while(
         lambda line: _CONTINUES.match(plain(line.text)) and not NEW_REPORT.match(plain(line.text)),
@@ -165,6 +167,8 @@ def _read_part(cursor: Cursor, links: list[_Link]) -> bool:
     cursor.take_while(lambda _: True, count)
     if cause := _CAUSE.match(text):
         _read_link(cursor, links, line, cause["text"])
+    elif text.startswith("during initialization"):
+        links[0].in_init = not links[0].loading
     elif (loaded := _LOADED.match(text)) and loaded["file"] not in _NOT_A_FILE:
         links[0].loading = links[0].loading or frames.place_at(cursor, loaded["file"], loaded["line"])
     return True
@@ -189,16 +193,18 @@ def _finding(cursor: Cursor, link: _Link) -> Finding:
         title=wording.title,
         process=link.worker and f"worker {link.worker}",
     )
-    finding.blame = "nobody" if wording.is_wrapper else _blame(finding, stack)
+    finding.blame = "nobody" if wording.is_wrapper else _blame(finding, stack, link.in_init)
     finding.facts = _origin(finding, stack)
     if wording.type in ("InterruptException", "ProcessExitedException"):
         finding.standing = "follow-on"
     if _is_from_pkg(finding, stack):
         finding.format = "julia-pkg"
+        if stack and stack[0].function == "pkgerror" and finding.category == "exception":
+            finding.category = "dependency"  # Pkg refuses the environment
     return finding
 
 
-def _blame(finding: Finding, stack: list[Frame]) -> Blame:
+def _blame(finding: Finding, stack: list[Frame], in_init: bool) -> Blame:
     place = finding.place
     if finding.category == "compile" and place:
         return "place"
@@ -210,7 +216,7 @@ def _blame(finding: Finding, stack: list[Frame]) -> Blame:
     if (index := next(written, None)) is None:
         return "innermost"
     above = [frame.function or "" for frame in stack[:index]]
-    if place and "include" in above:
+    if place and "include" in above and not in_init:
         return "place"  # `using` and other top-level forms have no frame in the file that holds them
     if finding.category == "dependency" or any(frame.function in _LOADERS for frame in stack[index:]):
         return "innermost"

@@ -91,12 +91,17 @@ def _read_logged(cursor: Cursor) -> Iterator[Finding]:
             break
         cursor.next()
         exception = _LOGGED_EXCEPTION.match(plain(line.text))
-        # A doctest's record quotes the errors that it expected.
-        if exception and not findings and "doctest" not in cursor.match["message"]:
+        if exception and not findings:
             findings = read_chain(cursor, line, exception["text"])
         elif line.text.lstrip().startswith("└"):
             break
-    yield from survived(findings or [cursor.finding(None, cursor.match["message"], "other")])
+    message = cursor.match["message"]
+    findings = findings or [cursor.finding(None, message, "other")]
+    for finding in survived(findings):
+        finding.span = (cursor.line.number, cursor.taken[-1].number)
+        if message.startswith("Error during initialization of module"):
+            finding.standing = "handled"  # Julia goes on without a standard library that cannot start
+        yield finding
 
 
 def _remember_clash(cursor: Cursor) -> Iterator[Mark]:

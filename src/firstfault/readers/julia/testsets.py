@@ -8,12 +8,14 @@ from firstfault.model import TestCounts
 from firstfault.patterns import Pattern
 from firstfault.readers.julia import frames
 from firstfault.readers.julia.chains import STACK_END, read_chain
+from firstfault.readers.julia.documenter import confirm_doctests
 from firstfault.readers.julia.frames import plain
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding, Mark
 from firstfault.readers.shared.reader import Reader
 
-_COUNTED = "julia summary seen"  # the key in `LogState.memory`
+_COUNTED = "julia summary seen"  # the keys in `LogState.memory`
+_TOTALS = "julia totals seen"
 _DETAIL_LINES = 300
 _LABEL = Pattern(
     r"(?:Expression|Evaluated|Expected|Thrown|Message|Value|Context|Log Pattern|Captured Logs):"
@@ -22,7 +24,7 @@ _LABEL = Pattern(
 _THREW = Pattern(r"Test threw (?:an )?exception|Got (?:an )?exception (?:of type \S+ )?outside of a @test")
 _EXCEPTION = Pattern(r"(?:\w+\.)*[A-Z]\w*(?:Error|Exception|Mismatch)(?:[:(]|$| with )")
 _BLOCK_WORD = Pattern(
-    r'"(?:[^"\\]|\\.)*"|#=.*?=#|[()\[\]]|[:.]?\b(?:begin|do|let|if|for|while|try|quote|function|end)\b'
+    r'"(?:[^"\\]|\\.)*"|#=.*?=#|[()\[\]]|[:.]?\b(?:begin|do|let|if|for|while|try|quote|function|struct|macro|module|end)\b'
 )
 _SOURCE_COMMENT = Pattern(r"#=.*?=# ?")
 _IN_TESTSET = Pattern(r"Error in testset (?P<name>.+):$")
@@ -45,6 +47,10 @@ def _read_result(cursor: Cursor) -> list[Finding]:
         findings[0].line = cursor.line.number
     else:
         findings = [_read_failed_check(cursor)]
+    last = findings[-1]
+    if last.signature == "all_doctests()" or last.message.startswith("`makedocs` encountered"):
+        if confirm_doctests(cursor, test):
+            last.standing = "wrapper"
     for finding in findings:
         finding.format, finding.test, finding.place = "julia-test", test, finding.place or place
         finding.span = (cursor.line.number, finding.span[1])
@@ -127,7 +133,9 @@ def _read_summary(cursor: Cursor) -> Iterator[Mark]:
     counts = TestCounts(
         **{_COLUMNS[name]: int(cell) for name, cell in cells if name in _COLUMNS and _is_count(cell)}
     )
-    yield cursor.mark("tests", tests=counts)
+    # Where the streams are buffered apart, the totals of a failed run come before its table.
+    if not ((counts.failed or counts.errored) and cursor.log.memory.pop(_TOTALS, False)):
+        yield cursor.mark("tests", tests=counts)
     if counts.failed or counts.errored:
         cursor.log.memory[_COUNTED] = True
         yield cursor.mark("failed")
@@ -142,14 +150,14 @@ def _is_count(cell: str) -> bool:
 def _read_totals(cursor: Cursor) -> Iterator[Mark]:
     """The same counts again, which matter where the table was cut off."""
     if not cursor.log.memory.get(_COUNTED):
-        cursor.log.memory[_COUNTED] = True
+        cursor.log.memory[_COUNTED] = cursor.log.memory[_TOTALS] = True
         yield cursor.mark("tests", tests=TestCounts(*map(int, cursor.match.groups())))
 
 
 READERS = [
     Reader(
         name="julia-test",
-        about="Julia's Test: failed checks, errors during tests, and the summary's counts",
+        about="Julia's Test and Documenter's doctests: failed checks, errors during tests, and the counts",
         triggers=("Test Failed at ", "Error During Test at "),
         start=Pattern(r"(?P<kind>(?:Log )?Test Failed|Error During Test) at (?P<file>\S.*):(?P<line>-?\d+)"),
         read=_read_result,

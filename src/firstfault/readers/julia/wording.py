@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from firstfault.model import Category
 from firstfault.patterns import Pattern
+from firstfault.readers.shared.categories import category_of
 
 _LOADING = Pattern(r"(?:(?:LoadError|InitError): ?)+")
 _TYPED = Pattern(
@@ -20,20 +21,14 @@ _CATEGORIES: tuple[tuple[Category, Pattern], ...] = (
     ("compile", Pattern(r"syntax: |(?:[\w.]+\.)?ParseError\b")),
     ("assertion", Pattern(r"AssertionError\b")),
     ("crash", Pattern(r"ReadOnlyMemoryError\b")),
-    (
-        "resource",
-        Pattern(
-            r"OutOfMemoryError|Out of GPU memory|.*(?:[Nn]o space left on device|[Dd]isk quota exceeded"
-            r"|[Tt]oo many open files|[Cc]annot allocate memory|\(ENOMEM\))"
-        ),
-    ),
+    ("resource", Pattern(r"OutOfMemoryError|Out of GPU memory")),
     (
         "network",
         Pattern(
             r"(?:[\w.]+\.)?(?:DNSError|RequestError|ConnectError|StatusError)|failed to (?:clone|fetch) from"
             r"|failed process: Process\(`(?:curl|wget) |HTTP/[\d.]+ \d+ .*while requesting"
-            r"|.*(?:\(E(?:CONNREFUSED|CONNRESET|ADDRINUSE|HOSTUNREACH|NETUNREACH)\)|Could not resolve host"
-            r"|[Cc]ould not download|Unable to automatically (?:download/)?install)"
+            r"|GitError\(.*Class:Net"
+            r"|.*(?:[Cc]ould not download|Unable to automatically (?:download/)?install)"
         ),
     ),
     (
@@ -46,7 +41,11 @@ _CATEGORIES: tuple[tuple[Category, Pattern], ...] = (
             r"|.*(?:declared as a `\w+` dependency|could not spawn .*\(ENOENT\)"
             r"|could not be (?:imported|loaded)"
             r"|(?:not|n't) (?:been )?(?:properly |correctly )?(?:installed|built)|Pkg\.build\(|deps\.jl\b"
-            r"|None of the selected providers can install|ModuleNotFoundError)"
+            r"|None of the selected providers can install|ModuleNotFoundError"
+            r"|PyImport_ImportModule|[Pp]lease install"
+            r"|(?:[Uu]nable to|[Cc]ould not|[Cc]an ?not|[Ff]ailed to) (?:find|locate|load) "
+            r".*(?:librar|install|executable|binar|toolkit|driver)"
+            r"|(?:[Ll]ibrary|[Ee]xecutable|[Ii]nstallation|[Bb]inary) .*not (?:be )?found)"
             r"|failed process: \S*`(?:which|(?:sudo )?(?:apt(?:-get)?|yum|brew)|pkg-config) "
             r"|failed process: .*ProcessExited\(127\)"
         ),
@@ -64,6 +63,7 @@ _CONVERSION = Pattern(r"Cannot `convert` an object of type (?P<source>\S+) to .*
 _UNDEFINED = Pattern(r"`?(?P<name>[^\s`]+)`? not defined")
 _DOMAIN = Pattern(r"(?P<function>\S+) (?:was called with|will only return a complex)")
 _MISSING_PACKAGE = Pattern(r"Package \S+ (?:not found in current path|does not have \S+ in its dependencies)")
+_UNLOADABLE = Pattern(r'(?:error compiling \S+ )*(?P<words>could not load (?:library|symbol) "[^"]*")')
 _FIELD = Pattern(r"type (?:\w+\.)*(?P<type>\w+)\S* has no field `?(?P<field>[^\s`,]+)")
 _UUID = Pattern(r" \[[0-9a-f]{8}[0-9a-f-]*\]")
 _PARSER_HINT = Pattern(r"── (?P<hint>[^─\n]+)")
@@ -89,7 +89,8 @@ def read_wording(text: str, clashes: dict[str, tuple[str, str]]) -> Wording:
     """`clashes` holds the names that two modules export, from the warnings so far."""
     first = text.partition("\n")[0][:1000]
     is_wrapper = bool(_WRAPPER.match(first))
-    category: Category = next((category for category, sign in _CATEGORIES if sign.match(first)), "exception")
+    category = next((category for category, sign in _CATEGORIES if sign.match(first)), None)
+    category = category or category_of(first, "exception")
     kind, message = None, text
     if typed := _TYPED.match(first):
         kind = typed["type"]
@@ -112,6 +113,8 @@ def _first_sentence(message: str) -> str:
 
 def _stable_words(kind: str, message: str, clashes: dict[str, tuple[str, str]]) -> str | None:
     first = _first_sentence(message)
+    if unloadable := _UNLOADABLE.match(first):
+        return unloadable["words"]
     if kind == "MethodError" and (keywords := _unsupported_keywords(message)):
         return keywords
     if first.startswith("parsing command `") and "special characters" in message:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from firstfault.model import Category, Frame
 from firstfault.patterns import Pattern
+from firstfault.readers.languages.go import read_frames
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding, Mark
 from firstfault.readers.shared.reader import Reader
@@ -16,6 +17,7 @@ _HEADER = Pattern(
 )
 _PLACE = Pattern(r"\s*(?:In \[.*\] at: )?(?P<file>\S+\.go):(?P<line>\d+)(?: @ .*)?$")
 _STATED = Pattern(r"\s*\[(?:FAILED|PANICKED|TIMEDOUT)\] (?P<text>.*)")
+_STACK = Pattern(r"\s*Full Stack Trace$")
 _END = Pattern(r"\s*(?:-{20}|Summarizing \d|Full Stack Trace)")
 _CATEGORIES: dict[str, Category] = {"PANICKED": "exception", "Panic": "exception", "TIMEDOUT": "timeout"}
 
@@ -23,25 +25,28 @@ _CATEGORIES: dict[str, Category] = {"PANICKED": "exception", "Panic": "exception
 def _read_spec(cursor: Cursor) -> Iterator[Finding]:
     lines = cursor.take_while(lambda line: not _END.match(line.text), 400)
     texts = [line.text.strip() for line in lines]
-    heading = texts[: texts.index("")] if "" in texts else texts
-    title = " ".join(text for text in heading if not _PLACE.match(text))
+    end = next((index for index, text in enumerate(texts) if not text or _STATED.match(text)), len(texts))
+    title = " ".join(text for text in texts[:end] if not _PLACE.match(text))
+    state = cursor.match["state"] or cursor.match["old"]
+    panicked = _CATEGORIES.get(state) == "exception"
     message: list[str] = []
     place = None
-    for text in texts[len(heading) :]:
+    for text in texts[end:]:
         if stated := _STATED.match(text):  # the timeline has one too, before the real one
             message, place = [stated["text"]], None
         elif where := _PLACE.match(text):
             place = place or Frame(None, where["file"], number(where["line"]), language="go")
-        elif text and not place:
+        elif text and (panicked or not place):  # Ginkgo 2 puts a panic's value below its place
             message.append(text)
-    state = cursor.match["state"] or cursor.match["old"]
+    stack = read_frames(cursor, None) if cursor.take(_STACK) else None
     cursor.log.memory["ginkgo"] = True
     yield cursor.finding(
-        "test failure",
-        " ".join(message[:20]) or f"{title} failed",
+        "panic" if panicked else "test failure",
+        " ".join(message[:20]).removeprefix("Test Panicked ") or f"{title} failed",
         _CATEGORIES.get(state, "assertion"),
         test=" ".join(title.replace("[It]", "").split()) or None,
         place=place,
+        stacks=[stack] if stack and stack.frames else [],
     )
 
 

@@ -18,8 +18,8 @@ from firstfault.readers.shared.tables import Message, table
 
 _ABOUT = "Go: panics, fatal errors and signals with all goroutines, and the race detector"
 _START = Pattern(
-    r"(?P<type>\bpanic|fatal error|\bSIG(?:SEGV|ABRT|BUS|ILL|FPE|QUIT|TRAP)): (?P<message>.+?)"
-    r"(?: \[recovered(?:, repanicked)?\])?$"
+    r"(?P<type>\bpanic|fatal error|\bSIG(?:SEGV|ABRT|BUS|ILL|FPE|QUIT|TRAP))(?: serving \S+)?"
+    r": (?P<message>.+?)(?: \[recovered(?:, repanicked)?\])?$"
 )
 _GOROUTINE = Pattern(r"\s*(?P<label>goroutine \d+ (?:gp=\S+ m=\S+ (?:mp=\S+ )?)?\[.*\]|runtime stack):$")
 _NEXT_REPORT = Pattern(r"panic: |fatal error: |--- FAIL|FAIL\b|exit status ")
@@ -29,7 +29,7 @@ _FRAME = FrameGrammar(
     r"(?P<function>panic|[^\s(]+\.(?:\(\*?[^\s()]+\)\.)?[^\s()]+)\([^()]*\)$",
 )
 _FRAME_PLACE = place_below(r"\s*(?P<file>\S.*?):(?P<line>\d+)(?: \+0x[0-9a-f]+)?(?: fp=.*)?$")
-_STACK_END = Pattern(r"\s*(?:$|goroutine \d|={18})")
+_STACK_END = Pattern(r"\s*(?:$|goroutine \d|={18}|-{20})")
 _SIGNAL = Pattern(r"\[signal (?P<name>SIG[A-Z]+).*? addr=(?P<address>0x[0-9a-f]+)")
 _ASIDE = Pattern(r"\s*(?:panic: |\[signal |PC=0x|signal arrived|$)")
 _RUNNING = Pattern(r"\s*(?P<test>(?:Test|Example|Fuzz)\S*) \(\d")
@@ -38,8 +38,13 @@ _TEST_FUNCTION = Pattern(r".*\.(?P<test>Test[^.]*)")
 _RUNTIME_MESSAGE = Pattern(r"all goroutines are asleep|concurrent map |runtime: |stack overflow$|sync: ")
 
 
-def _read_frames(cursor: Cursor, label: str) -> Stack:
-    return read_stack(cursor, _FRAME, label=label, gap=2, stop=_STACK_END, detail=_FRAME_PLACE)
+def read_frames(cursor: Cursor, label: str | None) -> Stack:
+    stack = read_stack(cursor, _FRAME, label=label, gap=2, stop=_STACK_END, detail=_FRAME_PLACE)
+    # Deferred functions run on top of the first panic, whether they report it or panic again.
+    panics = [index for index, frame in enumerate(stack.frames) if frame.function == "panic"]
+    for frame in stack.frames[: max(panics, default=0)]:
+        frame.role = "signal"
+    return stack
 
 
 def _category(type: str, message: str) -> Category:
@@ -70,13 +75,15 @@ def _read_crash(cursor: Cursor) -> Iterator[Finding]:
     between = [line.text for line in cursor.taken[1:-1]]
     stacks: list[Stack] = []
     while header:
-        stack = _read_frames(cursor, header["label"])
+        stack = read_frames(cursor, header["label"])
         if len(stacks) <= limits.STACKS:
             stacks.append(stack)
         header = cursor.find(_GOROUTINE, 3, stop=_NEXT_REPORT)
     # The runtime's own stack comes first in a fatal error, and the alarm's in a timeout.
     timed_out = message.startswith("test timed out")
     stacks.sort(key=lambda stack: not _test_in(stack) if timed_out else stack.label == "runtime stack")
+    if message.startswith("concurrent map"):  # a goroutine that waits took no part in the race
+        stacks[1:] = [stack for stack in stacks[1:] if "[runn" in (stack.label or "")]
     tests = [found["test"] for text in between if (found := _RUNNING.match(text))]
     tests += (
         found["test"] for line in islice(cursor.behind(), 1) if (found := _FAILED_TEST.match(line.text))
@@ -110,7 +117,7 @@ _RACE_END = Pattern(r"\s*={18}$")
 def _read_race(cursor: Cursor) -> Iterator[Finding]:
     stacks, accesses = [], []
     while header := cursor.find(_ACCESS, 3, stop=_RACE_END):
-        stacks.append(_read_frames(cursor, header["label"]))
+        stacks.append(read_frames(cursor, header["label"]))
         accesses += [header["access"].lower()] if header["access"] else []
     cursor.take(_RACE_END)
     test = next(filter(None, map(_test_in, stacks)), None) or running_test(cursor)
@@ -122,14 +129,9 @@ READERS = [
         name="go",
         about=_ABOUT,
         triggers=(
-            *(
-                "panic: ",
-                "fatal error: ",
-                "SIGSEGV: segmentation violation",
-                "SIGABRT: abort",
-                "SIGQUIT: quit",
-            ),
-            *("SIGBUS: bus error", "SIGILL: illegal", "SIGFPE: floating", "SIGTRAP: trace"),
+            *("panic: ", "panic serving ", "fatal error: ", "SIGSEGV: segmentation violation"),
+            *("SIGABRT: abort", "SIGQUIT: quit", "SIGBUS: bus error", "SIGILL: illegal"),
+            *("SIGFPE: floating", "SIGTRAP: trace"),
         ),
         start=_START,
         read=_read_crash,

@@ -119,7 +119,7 @@ def _read_failed_test(cursor: Cursor) -> Iterator[Finding]:
     output = cursor.take_while(lambda line: not _OUTPUT_END.match(line.text), _OUTPUT_LINES)
     output = [line for line in output if line.text]
     message, place = _complaint(output or _streamed_output(cursor, test))
-    if not (output and place) and _is_explained_below(cursor, test):
+    if not (output and place and _COMPLAINT.search(message)) and _is_explained_below(cursor, test):
         return
     told_above = cursor.log.memory.pop("ginkgo", False) or message.startswith("race detected during")
     yield cursor.finding(

@@ -16,7 +16,7 @@ _ABOUT = (
     "JUnit 4 and 5 under their own launchers, Surefire and Gradle: failed and flaky tests, and the counts"
 )
 _THROWN = Pattern(rf"\s*{throwables.THROWABLE}")
-_OLD_NAME = Pattern(r"(?P<method>[^()]+)\((?P<class>[\w.$]+\.[\w$]+)\)$")
+_OLD_NAME = Pattern(r"(?P<method>[^()]+)\((?P<class>[\w.$]+\.[\w$]+|[A-Z]\w*Tests?)\)$")
 _NUMBERED = Pattern(r"\s*\d+\) (?P<test>\S.*)")
 _LISTED_FAILURES = 200
 

@@ -16,7 +16,7 @@ from firstfault.readers.shared.tables import Message, table
 
 _ABOUT = "Node.js: uncaught and logged errors with their causes, missing modules, heap exhaustion"
 _CARET = Pattern(r"\s*\^+$")
-_THROWN_AT = Pattern(r"\s*(?:file://)?(?P<file>\S+):(?P<line>\d+)$")
+_THROWN_AT = Pattern(r"\s*(?:Exception during run: )?(?:file://)?(?P<file>\S+):(?P<line>\d+)$")
 _WARNING = Pattern(r"\(node:\d+\) (?:\[\w+\] )?\w*Warning: ")
 _FOOTER = Pattern(r"\s*Node\.js v\d+\.\d+\.\d+")
 _CAUSE = Pattern(r"\s*(?:\[cause\]|cause|Caused by): (?P<text>.+)")
@@ -38,6 +38,9 @@ class _Heading(NamedTuple):
 def _heading(cursor: Cursor, above: list[Line]) -> _Heading | None:
     """Find the error in the lines above its frames, which come nearest first."""
     for index, line in enumerate(above):
+        if index and line.text.lstrip() == "[errors]: [":  # an AggregateError only holds the others
+            inner = above[:index][::-1]
+            return _Heading(inner[0], [line.text for line in inner], line.number, None)
         if _CARET.match(line.text) and (below := [line for line in above[:index][::-1] if line.text]):
             for source in above[index + 1 : index + 3]:
                 if where := _THROWN_AT.match(source.text):
@@ -115,7 +118,9 @@ def _read_trace(cursor: Cursor) -> Iterator[Finding]:
 
 def _footer_follows(cursor: Cursor) -> bool:
     """Since 17, Node names its version after an uncaught error and the error's properties."""
-    has_properties = any(line.text.endswith("{") for line in cursor.taken)
+    has_properties = any(
+        line.text.endswith(("{", "[")) for line in (*cursor.taken, *islice(cursor.behind(), 2))
+    )
     return bool(cursor.find(_FOOTER, 40 if has_properties else 2, stop=_CARET))
 
 

@@ -12,7 +12,7 @@ from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding, Mark
 from firstfault.readers.shared.reader import Reader
 from firstfault.readers.shared.runners import end_run, first_telling, tally, verdict
-from firstfault.readers.shared.stacks import FrameGrammar, FrameParser, read_stack
+from firstfault.readers.shared.stacks import FrameGrammar, FrameParser, number, read_stack
 
 _SOURCE = Pattern(r"\s*(?:>? *\d+ ?\||\| +\^)")
 _BODY_LINES = 400
@@ -46,10 +46,14 @@ def _told_once(cursor: Cursor, finding: Finding) -> Finding:
     return finding
 
 
-_JEST_END = Pattern(r"\s*(?:● |(?:PASS|FAIL) +\S|Test Suites: |Summary of all failing| ?› \d+ snapshot)")
+_JEST_END = Pattern(
+    r"\s*(?:● |Cause:$|(?:PASS|FAIL) +\S|Test Suites: |Summary of all failing| ?› \d+ snapshot)"
+)
 _JEST_ASIDE = Pattern(
     r"Console$|(?:Validation|Deprecation) Warning|Cannot log after|Multiple configs|[A-Z]+WRAP$"
 )
+_JEST_CAUSE = Pattern(r"\s*Cause:$")
+_UNPARSABLE = Pattern(r"\s*(?:SyntaxError: )?(?P<file>\S+\.\w+):(?: .*\()?(?P<line>\d+)(?::\d+\):?)?$")
 _JEST_EVIDENCE = Pattern(r"expect\(|thrown: |Test suite failed|Validation Error")
 
 
@@ -57,11 +61,34 @@ def _read_jest(cursor: Cursor) -> Iterator[Finding]:
     title, following = cursor.match["test"], cursor.peek()
     if _JEST_ASIDE.match(title) or not following or following.text:
         return
+    test = None if _JEST_EVIDENCE.match(title) else title
     texts, stack = _read_body(cursor, _JEST_END)
-    finding = _failure(cursor, cursor.line, None if _JEST_EVIDENCE.match(title) else title, texts, stack)
+    details = next((index for index, text in enumerate(texts) if text.strip() == "Details:"), None)
+    if details and not test:
+        yield _told_once(cursor, _unparsable(cursor, texts[details + 1 :], stack))
+        return
+    chain = [_failure(cursor, cursor.line, test, texts, stack)]
     # Other programs use this bullet too.
-    if stack.frames or finding.type != "test failure" or _JEST_EVIDENCE.search(f"{title} {finding.message}"):
-        yield _told_once(cursor, finding)
+    if not (
+        stack.frames
+        or chain[0].type != "test failure"
+        or _JEST_EVIDENCE.search(f"{title} {chain[0].message}")
+    ):
+        return
+    while cursor.find(_JEST_CAUSE, 2):
+        chain.append(_failure(cursor, cursor.taken[-1], test, *_read_body(cursor, _JEST_END)))
+        chain[-2].wraps = chain[-1]
+    yield from (_told_once(cursor, finding) for finding in chain)
+
+
+def _unparsable(cursor: Cursor, texts: list[str], stack: Stack) -> Finding:
+    """Below a page of advice, Babel or Node says what it could not parse, and where."""
+    start = next((index for index, text in enumerate(texts) if v8.ERROR.match(text.strip())), 0)
+    finding = _failure(cursor, cursor.line, None, texts[start:], stack)
+    if where := next(filter(None, map(_UNPARSABLE.match, texts)), None):
+        finding.place = Frame(None, where["file"], number(where["line"]), language="javascript")
+        finding.blame, finding.message = "place", finding.message.removeprefix(f"{where['file']}: ")
+    return finding
 
 
 def _read_jest_counts(cursor: Cursor) -> Iterator[Mark]:

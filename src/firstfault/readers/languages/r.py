@@ -43,12 +43,15 @@ _MISSING = Pattern(
 )
 _TOO_LARGE = Pattern(r"problem too large|vector size .* too large|long vectors not supported")
 _SYNTAX = Pattern(r"unexpected (?:symbol|string|numeric|input|end of|SPECIAL|')")
+_UNOPENED = Pattern(r"cannot open (?:compressed )?(?:file|URL) .*|URL '.*")
 _CLOSING = Pattern(r"Test failures|R CMD check found|loading failed$")
 
 
 def _category(message: str) -> Category:
     if _MISSING.search(message):
         return "dependency"
+    if message.endswith((" is not TRUE", " are not all TRUE")):  # the words of `stopifnot`
+        return "assertion"
     if _TOO_LARGE.search(message):
         return "resource"
     return "compile" if _SYNTAX.search(message) else category_of(message, "exception")
@@ -88,6 +91,9 @@ def _read_error(cursor: Cursor) -> Iterator[Finding]:
     message = _message(first, cursor.take_while(lambda line: True, count))
     stacks = _read_calls(cursor)
     halted = bool(cursor.find(_HALTED, 12, stop=_ERROR))
+    if message.startswith("cannot open the connection"):  # only the warning below says which, and why
+        warned = (_UNOPENED.search(line.text) for line in cursor.taken[1:])
+        message += "".join(f": {found[0]}" for found in islice(filter(None, warned), 1))
     name = _FUNCTION_NAME.match(call)
     if not stacks and name:
         stacks = [Stack(frames=[Frame(name["name"], language="r")])]

@@ -34,6 +34,7 @@ _FRAME = FrameGrammar(
 _FRAME_PLACE = place_below(rf"\s*at {_PLACE}$")
 _CRATE_HASH = Pattern(r"\[[0-9a-f]{8,16}\]")
 _STANDARD_IMPL = Pattern(r"<(?:[&\w\[\] ]+ as )?(?:core|std|alloc)::")
+_STANDARD_FILE = Pattern(r"^/rustc/|/lib/rustlib/|(?:^|/)(?:library/|lib)(?:core|std|alloc)/|/sysdeps/|nptl/")
 _SECTION = Pattern(r"\s*(?:---- (?P<test>.+) stdout ----|(?P<list>failures|successes):|test result: )")
 _RESULT = Pattern(
     r"\s*(?:test (?P<test>\S+) (?:- should panic )?\.\.\. )?(?P<result>ok|FAILED)$|\s*test result: "
@@ -100,6 +101,13 @@ def _test_and_result(cursor: Cursor, thread: str) -> tuple[str | None, bool]:
     return (thread if "::" in thread or thread == cursor.log.memory.get("nextest") else None), False
 
 
+def _mark_panic_in_destructor(cursor: Cursor, thread: str) -> None:
+    """The thread's last panic came while it was unwinding from the one before."""
+    panics = [finding for finding in cursor.log.findings[-50:] if finding.facts.get("thread") == thread]
+    if len(panics) > 1:
+        panics[-1].standing = "follow-on"
+
+
 def _read_panic(cursor: Cursor) -> Iterator[Finding]:
     thread = cursor.match["thread"]
     message, place = _read_message(cursor)
@@ -108,6 +116,13 @@ def _read_panic(cursor: Cursor) -> Iterator[Finding]:
     standing: Standing = "handled" if passed else "follow-on" if _KNOCK_ON.match(message) else "fault"
     if standing == "follow-on" and (thread == "main" or test):
         confirm_last(cursor, "panic")
+    if message.startswith("panic in a destructor"):
+        _mark_panic_in_destructor(cursor, thread)
+    # Without debug information, only the panic's own place has a line, and frames may be inlined away.
+    files = [frame.file for stack in stacks for frame in stack.frames if frame.file]
+    only_place = (
+        place and not _STANDARD_FILE.search(place.file or "") and all(map(_STANDARD_FILE.search, files))
+    )
     category: Category = "assertion" if _ASSERTION.match(message) else category_of(message, "exception")
     yield cursor.finding(
         "panic",
@@ -115,6 +130,7 @@ def _read_panic(cursor: Cursor) -> Iterator[Finding]:
         category,
         stacks=stacks,
         place=place,
+        blame="place" if only_place else "innermost",
         test=test,
         standing=standing,
         certain=thread == "main" or bool(test),  # a program can outlive one of its threads
