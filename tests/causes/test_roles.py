@@ -75,14 +75,18 @@ def test_a_time_limit_outranks_an_error_that_was_caught():
 
 
 def test_a_caught_traceback_does_not_fail_a_run():
-    assert not read("ERROR skipping a bad sample\n", traceback("KeyError: 'a'", outermost="load"), WORK).failed
+    assert not read(
+        "ERROR skipping a bad sample\n", traceback("KeyError: 'a'", outermost="load"), WORK
+    ).failed
 
 
 def test_a_completion_line_does_not_undo_a_crash():
     assert read(WORK, "run.sh: line 4:  412 Segmentation fault      ./solver\n", "All done!\n").failed
 
 
-@pytest.mark.parametrize(("last", "failed"), [("downloaded 3 files\n", False), (traceback("OSError: reset"), True)])
+@pytest.mark.parametrize(
+    ("last", "failed"), [("downloaded 3 files\n", False), (traceback("OSError: reset"), True)]
+)
 def test_only_the_last_attempt_counts(last, failed):
     report = read(traceback("OSError: reset"), "attempt 1 failed, retrying in 5s\n", last)
     assert (report.failed, roles(report)[0]) == (failed, "recovered")
@@ -131,7 +135,9 @@ Program received signal SIGABRT, Aborted.
 
 def test_my_code_moves_the_culprit_and_not_the_fingerprint(tmp_path):
     (tmp_path / "rules.toml").write_text('my_code = ["site-packages/ours"]')
-    log = traceback("ValueError: bad shape").replace('/src/train.py", line 12', '/v/site-packages/ours/a.py", line 12')
+    log = traceback("ValueError: bad shape").replace(
+        '/src/train.py", line 12', '/v/site-packages/ours/a.py", line 12'
+    )
     (plain,), (claimed,) = read(log).roots, read(log, rules=[tmp_path / "rules.toml"]).roots
     assert (plain.culprit.line, claimed.culprit.line) == (40, 12)
     assert plain.fingerprint == claimed.fingerprint
@@ -141,3 +147,28 @@ def test_every_decision_is_explained():
     report = read(on_rank(0, PEER_LOST, function="reduce"), on_rank(1, "KeyError: 'a'"))
     for failure in report.failures:
         assert {reason.about for reason in failure.reasons} == {"role", "culprit", "fingerprint"}
+
+
+WATCHDOG = "[rank1]:[E1104 09:22:41.2 ProcessGroupNCCL.cpp:607] [Rank 1] Watchdog caught collective operation timeout: x\n"
+PREEMPTED = TIME_LIMIT.replace("TIME LIMIT", "PREEMPTION")
+NO_COMMAND = "job.sh: line 3: module: command not found\n"
+
+
+@pytest.mark.parametrize(
+    ("parts", "expected"),
+    [
+        ((WATCHDOG, TIME_LIMIT), ["root", "follow-on"]),
+        ((traceback("SignalException: Process 5 got signal: 15"), TIME_LIMIT), ["follow-on", "root"]),
+        ((traceback("KeyError: 'a'"), WORK * 20, TIME_LIMIT), ["root", "root"]),
+        (
+            (traceback("ConnectionRefusedError: Connection refused"), WORK, traceback("KeyError: 'a'")),
+            ["root", "root"],
+        ),
+        ((NO_COMMAND, traceback("KeyError: 'a'")), ["recovered", "root"]),
+        ((NO_COMMAND, traceback("ModuleNotFoundError: No module named 'h5py'")), ["root", "root"]),
+        (("Starting on node1\n", WORK, PREEMPTED, "Starting on node7\n", WORK), ["recovered"]),
+    ],
+    ids=["stall", "stopped", "work went on", "far apart", "unrelated", "related", "requeued"],
+)
+def test_two_errors_are_linked_only_on_evidence(parts, expected):
+    assert roles(read(*parts)) == expected

@@ -17,6 +17,7 @@ class Event(Struct, eq=False, kw_only=True):
     generic: bool = False
     says: str | None = None  # what happened to a follow-on, as in "3 more ranks lost their peer"
     look: str | None = None  # where a wrapper's cause may be, if the log lacks it
+    quiet_lines_before: int = 0  # since the previous event that the run did not survive
     victim_rules: list[FollowOnRule] = []  # those that call it the result of another failure
     may_count: bool = (
         False  # recovered on weak evidence, so a cause after all if nothing else explains a failure

@@ -94,12 +94,16 @@ def _retries(events: Sequence[Event], marks: Sequence[Mark]) -> None:
     for mark in marks:
         if mark.kind != "retry":
             continue
-        line = mark.line
+        line, whole_job = mark.line, False
         for index in range(bisect_right(starts, line) - 1, -1, -1):
             event = live[index]
             if event.role == "recovered" or line - event.finding.span[1] > _RETRY_LINES:
                 break
-            if event.finding.process in (None, mark.process) and event.finding.category not in _ALWAYS_COUNT:
+            whole_job |= (
+                event.finding.standing == "wrapper" and mark.process is None
+            )  # a launcher restarts all
+            is_covered = whole_job or event.finding.process in (None, mark.process)
+            if is_covered and event.finding.category not in _ALWAYS_COUNT:
                 event.decide("recovered", f"it was tried again, at line {mark.line}")
                 event.may_count = True
             line = event.finding.span[0]
@@ -153,11 +157,18 @@ def _work_went_on(events: Sequence[Event], marks: Sequence[Mark], last_line: int
                 )
                 event.may_count = True
                 continue
-            own_fault = following and following.finding.standing == "fault" and following.finding.certain
-            if following and own_fault and finding.facts.get("caught") and not following.victim_rules:
-                if following.finding.wraps is not finding and not following.finding.guess:
-                    event.decide(
-                        "recovered", f"it was caught; the run ended at line {following.finding.line}"
-                    )
-                    continue
+            if following and _ended_the_run_instead(following, event):
+                event.decide("recovered", f"the run went on, to the error at line {following.finding.line}")
+                continue
         following = event
+
+
+def _ended_the_run_instead(later: Event, doubtful: Event) -> bool:
+    """Whether `later` is a fault of its own, rather than the fatal form of what was only logged before it."""
+    fatal, logged = later.finding, doubtful.finding
+    if fatal.standing != "fault" or not fatal.certain or fatal.guess or fatal.wraps or later.victim_rules:
+        return False
+    if fatal.message[:60] in logged.message or logged.message[:60] in fatal.message:
+        return False
+    is_unrelated = logged.format == "shell" and fatal.category not in (logged.category, "other")
+    return is_unrelated or bool(logged.facts.get("caught"))

@@ -1,6 +1,7 @@
 """Tells causes from their fallout, among the events that a run did not survive."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from firstfault.causes.event import Event
 from firstfault.causes.order import in_order
@@ -9,6 +10,7 @@ from firstfault.frames.names import base_name
 
 _CANDIDATES = 50  # causes that one event is compared with
 _NEAR_LINES = 400
+_ADJACENT_LINES = 30
 _STOPPED = "were told to stop"
 
 
@@ -28,6 +30,8 @@ def classify(event: Event, rules: RuleFile) -> None:
 def assign_roles(events: Sequence[Event], failed_verdict: bool) -> list[Event]:
     """Give every event its role, and return the roots, the first to happen first."""
     live = [event for event in events if event.role != "recovered"]
+    for earlier, event in pairwise(live):
+        event.quiet_lines_before = event.finding.span[0] - earlier.finding.span[1]
     carried = _explicit_chains(live)
     faults = [event for event in live if event not in carried and event.finding.standing != "wrapper"]
     if not faults and (live or failed_verdict):
@@ -126,7 +130,7 @@ def _is_teardown(first: Event, later: Event) -> bool:
 
 def _first_to_leave(wrappers: Sequence[Event], suspects: Sequence[Event]) -> Event | None:
     """Where every error is a victim's, a launcher may still name a rank that is none of them."""
-    if not suspects or not all(_victimhood(event) for event in suspects):
+    if not suspects or any(_victimhood(event) in (0, 2) for event in suspects):
         return None
     victims = {name for event in suspects for name in (event.finding.process, event.finding.pid) if name}
     unnamed = any(not (event.finding.process or "").startswith("rank ") for event in suspects)
@@ -140,10 +144,13 @@ def _first_to_leave(wrappers: Sequence[Event], suspects: Sequence[Event]) -> Eve
 
 
 def _victimhood(event: Event) -> int:
-    """0 can be a cause of its own, 1 cannot, and 2 was merely told to stop."""
-    if event.signal == "SIGTERM" or any(rule.says == _STOPPED for rule in event.victim_rules):
-        return 2
-    return int(not event.victim_rules or any(rule.look for rule in event.victim_rules))
+    """0 can be a cause of its own and 1 cannot; 2 is a limit that ended a hang, and 3 was told to stop."""
+    rules = event.victim_rules
+    if event.signal == "SIGTERM" or any(rule.says == _STOPPED for rule in rules):
+        return 3
+    if not rules or any(rule.look for rule in rules):
+        return 1
+    return 2 if event.finding.category == "timeout" else 0
 
 
 def _follow(event: Event, causes: Sequence[Event], position: dict[Event, int]) -> bool:
@@ -172,6 +179,14 @@ def _follow(event: Event, causes: Sequence[Event], position: dict[Event, int]) -
 def _can_follow(event: Event, cause: Event, rule: FollowOnRule) -> bool:
     if rule.follows and not compiled(rule.follows).search(cause.wording):
         return False
+    ours, theirs = event.finding, cause.finding
+    if ours.log == theirs.log and not rule.look and _victimhood(event) != 3:
+        # What can also happen by itself needs more than its kind: another process, or nearness.
+        is_peer = ours.process != theirs.process
+        if not is_peer and not rule.follows and theirs.span[0] - ours.span[1] > _ADJACENT_LINES:
+            return False
+        if ours.category == "timeout" and event.quiet_lines_before > _NEAR_LINES:
+            return False
     if event.finding.test and cause.finding.test and event.finding.test != cause.finding.test:
         # Tests fail each for its own reason, unless this one broke in a file that the other ran through.
         place = event.culprit and event.culprit.file and base_name(event.culprit.file)

@@ -6,8 +6,7 @@ from firstfault.patterns import Pattern
 
 _MANGLED_LIMIT = 2_000  # LLVM's demangler recurses, and a name's references can multiply its length
 _RUST_HASH = Pattern(r"::h[0-9a-f]{16}$")
-# A procedure of a Fortran module, as gfortran and then Intel's compilers name it.
-_FORTRAN = Pattern(r"__([a-z]\w*?)_MOD_([a-z_][\w.]*)|([a-z]\w*?)_mp_([a-z]\w*)_")
+_FORTRAN = Pattern(r"__(?P<module>[a-z]\w*?)_MOD_(?P<procedure>[a-z_][\w.]*)")
 _CLONE = Pattern(
     r"(?: ?\[clone [^\]]*\]| \(\.[\w.]+\)|\.(?:cold|isra|part|constprop|lto_priv|llvm)(?:\.\d+)*)+$"
 )
@@ -26,8 +25,8 @@ def demangle(name: str) -> str:
             name = pycxxfilt.demangle(name[1:] if name.startswith("__Z") else name) or name
         except ValueError:
             return name
-    elif ("_MOD_" in name or "_mp_" in name) and (parts := _FORTRAN.fullmatch(name)):
-        return "::".join(filter(None, parts.groups()))
+    elif "_MOD_" in name and (parts := _FORTRAN.fullmatch(name)):
+        return f"{parts['module']}::{parts['procedure']}"
     return _RUST_HASH.sub("", name) if "::h" in name else name
 
 

@@ -13,6 +13,7 @@ from firstfault.readers.shared.state import LogState, wording
 _OPENING_LINES = 8
 _SHARE = 0.75
 _MAX_CANDIDATES = 200  # more than this is a loop inside one run
+_SCHEDULERS = ("slurm", "pbs", "lsf")
 _WORDS = re.compile(r"[A-Za-z][ -/:-~]{7,}")
 
 
@@ -64,13 +65,21 @@ class Restarts:
             position = chunk.data.index(b"\n", position)
             if (number := log.window.number_at(offset)) > first[1]:
                 self._candidates += 1
-                if self._opens_like(self._opening, self._lines_from(offset, number - 1, 2 * _OPENING_LINES)):
+                if self._opens_like(
+                    self._follows_a_job_end(number),
+                    self._opening,
+                    self._lines_from(offset, number - 1, 2 * _OPENING_LINES),
+                ):
                     self.lines.append(number)
         if self._candidates >= _MAX_CANDIDATES:
             self.lines.clear()
 
+    def _follows_a_job_end(self, number: int) -> bool:
+        earlier = next((found for found in reversed(self._log.findings) if found.line < number), None)
+        return earlier is not None and earlier.format in _SCHEDULERS and earlier.standing == "fault"
+
     @staticmethod
-    def _opens_like(opening: list[Line], lines: list[Line]) -> bool:
+    def _opens_like(job_ended: bool, opening: list[Line], lines: list[Line]) -> bool:
         if (
             not lines
             or lines[0].tags != opening[0].tags
@@ -80,4 +89,5 @@ class Restarts:
         wanted = {wording(line.text) for line in opening}
         found = wanted.intersection(wording(line.text) for line in lines)
         # "step 1" and "step 9" are one loop. Other numbers are allowed only where much else is the same.
-        return (lines[0].text == opening[0].text or len(found) >= 4) and len(found) >= _SHARE * len(wanted)
+        is_same = job_ended or lines[0].text == opening[0].text or len(found) >= 4
+        return is_same and len(found) >= _SHARE * len(wanted)
