@@ -70,7 +70,7 @@ def test_julia_gives_its_own_frames_for_a_hang(run, tmp_path):
         "function receive(channel)\n    take!(channel)\nend\nreceive(Channel(0))\n"
     )
     (root,) = run("julia", "--startup-file=no", "stuck.jl", options=["--inactivity", "4s"]).roots
-    assert ("receive", 2) in [(frame["function"], frame["line"]) for frame in root["stacks"][0]["frames"]]
+    assert (root["culprit"]["function"], root["culprit"]["line"]) == ("receive", 2)
 
 
 def test_where_there_is_no_linux_limits_still_hold(run, processes, tmp_path):
