@@ -139,6 +139,14 @@ def test_one_mistake_is_one_cause_that_is_named_in_the_fingerprint(name, categor
     assert words in root.fingerprint
 
 
+def test_a_variable_whose_declaration_failed_is_no_second_cause(read):
+    [root] = read(
+        "a.cpp:2:7: error: 'vector' is not a member of 'std'\n    2 |  std::vector<int> sales;\n"
+        "a.cpp:3:2: error: 'sales' was not declared in this scope\n"
+    ).roots
+    assert root.culprit.line == 2
+
+
 def test_msvc_may_list_the_oldest_instantiation_first():
     [root] = example("msvc/oldest-first-written").roots
     assert [frame.line for frame in root.stacks[0].frames] == [8420, 7, 21]

@@ -29,7 +29,10 @@ _NOT_FOUND = Pattern(
     r"|module) file"
 )
 _BINDINGS = Pattern(r" \[with .*")
-_UNKNOWN_TYPE = Pattern(r"does not name a|unknown type name|was not declared|has not been declared")
+_UNKNOWN_TYPE = Pattern(
+    r"does not name a|unknown type name|(?:was not|has not been) declared|is not a member of"
+    r"|no template named|no (?:member|type) named .* in namespace"
+)
 _UNKNOWN_NAME = Pattern(r"(?:member named|undeclared identifier|^) ?[‘'](?P<name>\w+)[’']")
 _WORD = Pattern(r"\w+")
 # GCC's, Clang's, nvcc's and MSVC's words for one mistake, and the same in words of our own.

@@ -95,6 +95,7 @@ def read_wording(text: str, clashes: dict[str, tuple[str, str]]) -> Wording:
     if typed := _TYPED.match(first):
         kind = typed["type"]
         message = text[typed.end() - len(typed["rest"] or typed["call"] or "") :].strip()
+        message = "" if message == "()" else message  # as in `OutOfMemoryError()`
     if is_wrapper:
         return Wording(kind, message, "other", True)
     words = _stable_words((kind or "").rpartition(".")[2], message, clashes)
