@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from math import log2
+from math import inf, log2
 from typing import NamedTuple
 
 from firstfault.logs.lines import Line
@@ -21,6 +21,7 @@ _FAR_LINES = 250
 _FAR_WORDS = ("rror", "ERROR", "FAIL", "Fail", "not ok", "arning:", "✗", "✘", "✖", "❌")
 _LAST_WORDS = {shapes.PLAIN: 1.0, shapes.NOTICE: 0.4}  # lines that count only at the very end
 _CLOSING_LINES = 3  # of progress, which may follow a step's last words
+_FADING, _SLOW_FADING = 0.45, 0.2  # what a line loses each time its distance doubles
 _COUNTED_SCORE = 0.5
 _SAME_LIST = 60  # lines between two entries of one list of failures
 _SAME_BURST = 30  # lines between two errors of one command
@@ -40,7 +41,9 @@ class Candidate(NamedTuple):
     def score(self) -> float:
         if self.shape in _LAST_WORDS:
             return _LAST_WORDS[self.shape] / (1 + self.distance)
-        return self.shape.weight - (0.2 if self.shape.lasting else 0.45) * log2(1 + self.distance / 4)
+        return self.shape.weight - (_SLOW_FADING if self.shape.lasting else _FADING) * log2(
+            1 + self.distance / 4
+        )
 
 
 class Stretch:
@@ -52,11 +55,16 @@ class Stretch:
         self.last = last
         self._tags = tags
         self._seen: list[Line] = []  # last first
+        self._horizon = inf  # the distance beyond which no line can change the pick
         self.findings = [found for found in cursor.log.findings if first <= found.line <= last]
 
     def best(self, at_least: float) -> Candidate | None:
-        candidates = list(self._candidates())
-        best = max(candidates, key=_score, default=None)
+        candidates: list[Candidate] = []
+        best = None
+        for candidate in self._candidates():
+            candidates.append(candidate)
+            best = candidate if best is None or candidate.score > best.score else best
+            self._horizon = _horizon(best, candidate)
         if best is None or best.score < at_least:
             return None
         if best.shape is shapes.PLAIN and best.line.indent:
@@ -167,6 +175,8 @@ class Stretch:
         distance = progress = frames = details = 0
         below: tuple[Line, Shape] | None = None
         for line, passed_over in self._lines():
+            if distance - details > self._horizon:
+                return
             self._seen.append(line)
             distance, progress = distance + passed_over, progress + passed_over
             if found := reports.get(line.number):
@@ -194,6 +204,14 @@ class Stretch:
 
 def _score(candidate: Candidate) -> float:
     return candidate.score
+
+
+def _horizon(best: Candidate, earliest: Candidate) -> float:
+    """How far back a line may still beat `best`, or belong to its group."""
+    if best.shape in (shapes.TEST, shapes.TALLY):
+        return inf
+    outweighed = 4 * 2 ** ((shapes.TEST.weight - best.score) / _SLOW_FADING)
+    return max(outweighed, earliest.distance + _SAME_LIST)
 
 
 def _says_more(line: Line, below: tuple[Line, Shape] | None) -> bool:

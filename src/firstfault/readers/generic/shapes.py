@@ -19,6 +19,20 @@ class Shape(NamedTuple):
     is_aside: bool = False  # it does not show that work went on
 
 
+class _Phrases:
+    """A pattern for lower-case text. It is slow, so it runs only where one of `stems` occurs."""
+
+    def __init__(self, stems: str, source: str) -> None:
+        self._stems = stems.split("|")
+        self._pattern = Pattern(source)
+
+    def occur_in(self, lowered: str) -> bool:
+        for stem in self._stems:
+            if stem in lowered:
+                return bool(self._pattern.search(lowered))
+        return False
+
+
 TEST = Shape("a failed test", 4, lasting=True)
 DIAGNOSTIC = Shape("an error at a place in a file", 4, lasting=True)
 ERROR = Shape("an error statement", 3.5)
@@ -58,15 +72,16 @@ _FRAME = Pattern(
     r"|(?i:(?:stack ?)?(?:back ?trace|trace ?back|stack trace|call stack)):?$)"
 )
 # It only says that something else failed.
-_EXIT = Pattern(
-    r"(?i)\bexit(?:ed|ing)?(?: with)?(?: non-zero| an? error)?(?: exit| error| return)?[ _-]?(?:code|status)"
-    r"|\b(?:exited|failed) with (?:status |code |exit |error code )?[(']?-?\d|exit value|ExitFailure"
-    r"|non-?zero (?:exit|code|status|return)|\breturned (?:exit |error )?(?:code|status)|ELIFECYCLE"
-    r"|make(?:\[\d+\])?: (?:\*\*\* .*Error \d|Leaving)|recipe for target|\baborted!$|^aborted due to"
+_EXIT = _Phrases(
+    "exit|fail|zero|returned|elifecycle|make|recipe|abort|halted|stopping|giving|total time|above",
+    r"\bexit(?:ed|ing)?(?: with)?(?: non-zero| an? error)?(?: exit| error| return)?[ _-]?(?:code|status)"
+    r"|\b(?:exited|failed) with (?:status |code |exit |error code )?[(']?-?\d|exit value|exitfailure"
+    r"|non-?zero (?:exit|code|status|return)|\breturned (?:exit |error )?(?:code|status)|elifecycle"
+    r"|make(?:\[\d+\])?: (?:\*\*\* .*error \d|leaving)|recipe for target|\baborted!$|^aborted due to"
     r"|^execution halted|^[\W\d]*(?:exiting|aborting|stopping|giving up|fail(?:ed)?)\W*$|total time: "
     r"|^\W*(?:error\W+)?(?:the )?(?:build|tests?|job|task|command|compilation|script|step)s? "
     r"(?:has )?fail(?:ed|ure)\W*$|\*\* [a-z ]+ failed \*\*"
-    r"|(?:see|check) (?:the )?(?:logs? |output |errors? )?above"
+    r"|(?:see|check) (?:the )?(?:logs? |output |errors? )?above",
 )
 _PASSED = Pattern(
     _TAG + r"(?:[✓✔√✅]|ok\b|OK\b|PASS|\W*(?:Passed|SKIP|XFAIL)|=== RUN|--- PASS)"
@@ -77,17 +92,19 @@ _WORKING = Pattern(
     r"|Unpack|Resolv|Collect|Load|Us|Sett|Prepar|Select|Remov|Clean|Upload|Test|Writ|Sav|Stopp|[Rr]estor)ing"
     r"|Downloaded|Installed|Finished|Generated|Created|Saved|Wrote|Done|Success\w*|(?:Get|Hit|Ign):\d+|--) "
 )
-_WENT_WRONG = Pattern(r"(?i) failed\b| error:")
-_TALLY = Pattern(
-    r"(?i)(?:^|[\s('\"])[1-9]\d*'? (?:\w+ ){0,2}(?:fail(?:ed|ures?|ing)|errors?|problems?|offenses?"
-    r"|violations?|vulnerabilit)|warnings (?:being )?treated as errors"
+_WENT_WRONG = Pattern(r" failed\b| error:")
+_TALLY = _Phrases(
+    "fail|error|problem|offense|violation|vulnerabilit",
+    r"(?:^|[\s('\"])[1-9]\d*'? (?:\w+ ){0,2}(?:fail(?:ed|ures?|ing)|errors?|problems?|offenses?"
+    r"|violations?|vulnerabilit)|warnings (?:being )?treated as errors",
 )
-_LABELLED_TALLY = Pattern(
-    r"(?i)\b(?:fail(?:ed|ures?)?|errors?) ?[:=] *[1-9]\d*(?:[,;.]|$| +\w+:)|^# fail +[1-9]"
+_LABELLED_TALLY = _Phrases(
+    "fail|error", r"\b(?:fail(?:ed|ures?)?|errors?) ?[:=] *[1-9]\d*(?:[,;.]|$| +\w+:)|^# fail +[1-9]"
 )
-_NO_FAILURE = Pattern(
-    r"(?i)\b(?:0|no|without) (?:\w+ )?(?:fail|error|problem|warning)|\b(?:fail\w*|errors?) ?[:=] *0\b"
-    r"|\b(?:ignor(?:ed|ing)|retrying|will retry|falling back|skipping|non-?fatal|deprecat\w+|as expected)\b"
+_NO_FAILURE = _Phrases(
+    "fail|error|problem|warning|ignor|retry|falling|skipping|fatal|deprecat|as expected",
+    r"\b(?:0|no|without) (?:\w+ )?(?:fail|error|problem|warning)|\b(?:fail\w*|errors?) ?[:=] *0\b"
+    r"|\b(?:ignor(?:ed|ing)|retrying|will retry|falling back|skipping|non-?fatal|deprecat\w+|as expected)\b",
 )
 _TEST_FIRST = Pattern(
     _TAG + r"(?:\W{0,6}(?:FAIL(?:ED|URE)?|Fail(?:ure|ed)(?: test)?)"
@@ -114,15 +131,18 @@ _ERROR = Pattern(
     r"(?: ?\[[\w-]+\]| \(\w+\)| [A-Z]*\d+)? ?(?::|!)|E: |error +\S|ERROR in |FATAL\b"
     r"|(?:Uncaught |Unhandled )?[\w.:$\\]*[a-z](?:Error|Exception)(?::|$| \(| \[))"
     r"|! (?:[A-Z][\w ]*Error|Undefined|Emergency|Missing)"
-    r"|(?i:.*(?:command not found|: not found$|no such file or directory|permission denied|syntax error"
+)
+_GRAVE = _Phrases(
+    "no|denied|syntax|fault|violation|memory|assertion",
+    r"command not found|: not found$|no such file or directory|permission denied|syntax error"
     r"|is not recognized as|segmentation fault|access violation|no space left|out of memory"
-    r"|assertion.* failed))"
+    r"|assertion.* failed",
 )
 _LOGGED = Pattern(
     r"(?:\S+ +){0,4}?\W?(?:ERROR|ERRO?|SEVERE|CRITICAL|FATAL|level=(?:error|fatal))\b|\[error\]|Error\b"
 )
 _COMPLAINT = Pattern(
-    r"(?i)(?:^|[\s(:'\"]|\.\.)(?:could ?n[o']t|can ?not|can't|unable to|does ?n[o']t|did ?n[o']t|no such"
+    r"(?:^|[\s(:'\"]|\.\.)(?:could ?n[o']t|can ?not|can't|unable to|does ?n[o']t|did ?n[o']t|no such"
     r"|not (?:\w+ )?(?:found|installed|available|supported|allowed|permitted|defined|set|exist|match|valid"
     r"|formatted|equal|met|up.to.date)|no (?:\w+ ){1,3}(?:found|available)"
     r"|un(?:expected|defined|resolved|supported|recognized|met|known)|missing|invalid|illegal|incorrect"
@@ -152,8 +172,9 @@ def shape_of(text: str) -> Shape:
 
 
 def _shape_of(text: str) -> Shape:
+    lowered = text.lower()
     is_test = _TEST_FIRST.match(text)
-    if _EXIT.search(text) and not (is_test and len(text.split()) > 2):
+    if _EXIT.occur_in(lowered) and not (is_test and len(text.split()) > 2):
         return ASIDE
     if located := _LOCATED.match(text) or _ROW.match(text):
         return _shape_of_located(text, located)
@@ -161,21 +182,21 @@ def _shape_of(text: str) -> Shape:
         return TEST
     if _PASSED.match(text):
         return PROGRESS
-    if _TALLY.search(text) or (_LABELLED_TALLY.search(text) and not _ERROR.match(text)):
+    if _TALLY.occur_in(lowered) or (_LABELLED_TALLY.occur_in(lowered) and not _ERROR.match(text)):
         return TALLY
-    if is_test or _TEST_LAST.match(text):
+    if is_test or (("fail" in lowered or "ERROR" in text) and _TEST_LAST.match(text)):
         return TEST
     if _DIFFERENCE.match(text):
         return DIFFERENCE
-    if _WORKING.match(text) and not _WENT_WRONG.search(text):
+    if _WORKING.match(text) and not _WENT_WRONG.search(lowered):
         return PROGRESS
-    if _WARNING.match(text) or _CHATTER.match(text) or _NO_FAILURE.search(text):
+    if _WARNING.match(text) or _CHATTER.match(text) or _NO_FAILURE.occur_in(lowered):
         return NOTICE
-    if _ERROR.match(text):
+    if _ERROR.match(text) or _GRAVE.occur_in(lowered):
         return ERROR
     if _LOGGED.match(text):
         return LOGGED
-    return COMPLAINT if _COMPLAINT.search(text) else PLAIN
+    return COMPLAINT if _COMPLAINT.search(lowered) else PLAIN
 
 
 def _shape_of_located(text: str, located: Match) -> Shape:
@@ -189,7 +210,7 @@ def _shape_of_located(text: str, located: Match) -> Shape:
     if not _SENTENCE.search(rest):
         return FRAME
     # Loggers name their own place too, but seldom with a compiler's colon after it.
-    return REMARK if ":" in located["colon"] or _COMPLAINT.search(rest) else PLAIN
+    return REMARK if ":" in located["colon"] or _COMPLAINT.search(rest.lower()) else PLAIN
 
 
 def depth(text: str) -> int:
