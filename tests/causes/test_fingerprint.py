@@ -43,6 +43,7 @@ def test_a_failed_check_is_named_by_its_expression_and_its_test():
         ("cannot open '/home/ann/data/part-0007.bin'", "cannot open 'part-N.bin'"),
         (r"cannot open C:\Users\bo\data\rates.csv.", "cannot open rates.csv"),
         ("no such file /tmp/tmpk3x_9q2z.json", "no such file <tmp>.json"),
+        ("cannot open shard_3.bin", "cannot open shard_N.bin"),
         ("at src/tree.cpp:41:7", "at tree.cpp"),
         (
             "2031-02-03T04:05:06Z rank3 (pid=77) gave up after 30.5s",

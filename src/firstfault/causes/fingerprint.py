@@ -40,7 +40,9 @@ UNEXPLAINED = "abort"  # the process was stopped on purpose, and the log does no
 NATIVE_KINDS = frozenset((*(kind for kind, _ in _FAULT_KINDS), UNEXPLAINED))
 _NOT_AN_ACCESS = Pattern(r"(?i)creat|alloc|location|first observed|announce")
 _OVERFLOW = Pattern(r"(?i)recursion|stack.?overflow|overflowed its stack|call stack size")
-_COMPREHENSIONS = ("<listcomp>", "<dictcomp>", "<setcomp>")  # Python 3.12 gives them no frame
+_EXPRESSIONS = ("<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>", "<lambda>", None)
+_STATEMENT_LINES = 10
+_TEST_FILE = Pattern(r"(?:^|[/\\])(?:tests?[/\\]|test_\w+\.py$|\w+_test\.py$|conftest\.py$)")
 _PARAMETERS = Pattern(r"\[.*\]$")
 
 # A failure that is told in these words alone, with no place, could be any failure.
@@ -120,9 +122,29 @@ def _own(stack: Stack) -> list[Frame]:
     return [frame for frame in stack.frames[: 4 * _TOP_FRAMES] if frame.role in ("user", "library")]
 
 
-def _from_culprit(finding: Finding, culprit: Frame) -> list[Frame]:
+def enclosing(stacks: list[Stack], culprit: Frame) -> Frame:
+    """The function that a Python lambda or comprehension is written in. From 3.12 on, most have no frame."""
+    if culprit.language != "python":
+        return culprit
+    for caller in _from_culprit(stacks, culprit)[1:]:
+        if culprit.function not in _EXPRESSIONS:
+            break
+        if caller.file == culprit.file and abs((caller.line or 0) - (culprit.line or 0)) <= _STATEMENT_LINES:
+            culprit = caller
+    return culprit
+
+
+def checks_for_its_test(stacks: list[Stack], culprit: Frame) -> bool:
+    """Whether the culprit is a helper that Python tests hand their results to, which any bug can fail."""
+    if culprit.language != "python" or not _TEST_FILE.search(culprit.file or ""):
+        return False
+    own, *callers = (frame.function or "" for frame in _from_culprit(stacks, culprit))
+    return not own.startswith("test") and any(name.startswith("test") for name in callers)
+
+
+def _from_culprit(stacks: list[Stack], culprit: Frame) -> list[Frame]:
     """The culprit and the frames that called it."""
-    for stack in finding.stacks:
+    for stack in stacks:
         frames = _own(stack)
         for index, frame in enumerate(frames):
             if (frame.function, frame.address) == (culprit.function, culprit.address):
@@ -149,7 +171,7 @@ def _native_place(finding: Finding, culprit: Frame | None, kind: str) -> str:
     if kind == "memory fault" and (cycle := _cycle(finding)):
         return cycle
     if culprit:
-        frames = _from_culprit(finding, culprit)
+        frames = _from_culprit(finding.stacks, culprit)
     else:  # all of it lies in a runtime
         top = finding.stacks[0].frames[:_TOP_FRAMES] if finding.stacks and finding.blame != "nobody" else []
         frames = [frame for frame in top if frame.role == "runtime" and frame.function]
@@ -177,10 +199,9 @@ def _place(finding: Finding, culprit: Frame | None) -> str:
         return finding.facts["origin"]
     if _OVERFLOW.search(f"{finding.type} {finding.message[:200]}") and (cycle := _cycle(finding)):
         return cycle
-    if culprit and culprit.function in _COMPREHENSIONS:
-        culprit = _from_culprit(finding, culprit)[:2][-1]
+    culprit = culprit and enclosing(finding.stacks, culprit)
     place = _site(culprit) if culprit else ""
-    is_named = culprit and function_of(culprit)
+    is_named = culprit and function_of(culprit) and not checks_for_its_test(finding.stacks, culprit)
     if finding.test and not is_named and (finding.category in ("assertion", "timeout") or not place):
         test = mask(_PARAMETERS.sub("", finding.test.rpartition("::")[2]))
         return f"{place} in {test}" if place else f"in {test}"

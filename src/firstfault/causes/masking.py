@@ -78,6 +78,7 @@ _MASKS: tuple[tuple[Pattern, str | Callable[[Match], str]], ...] = (
     (Pattern(r"\bv?\d+(?:\.\d+)*(?:[eEf][+-]?\d+)?(?:[uUlLfF]{1,3}\b)?"), _number),
     # `float64` and `E0425` are names, but `part0003`, `shard_12` and `run48213` count something.
     (Pattern(r"(?P<prefix>[a-z])(?:0\d+|\d{5,})"), _after_prefix),
+    (Pattern(r"_\d(?P<extension>\.[a-z])"), lambda file: "_N" + file["extension"]),
     (Pattern(r"x86_64|_\d{2,}[A-Za-z]?"), _counter),
     (Pattern(r"(?P<prefix>^|[\s(\[{=,:])[-+]N\b"), _after_prefix),
     (Pattern(r"\bN(?:(?:, ?| |×|:)N\b)+"), "N"),

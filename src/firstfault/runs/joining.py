@@ -4,7 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
-from firstfault.causes.fingerprint import ALONGSIDE, NATIVE_KINDS, UNEXPLAINED, Parts
+from firstfault.causes.fingerprint import (
+    ALONGSIDE,
+    NATIVE_KINDS,
+    UNEXPLAINED,
+    Parts,
+    checks_for_its_test,
+    enclosing,
+)
 from firstfault.causes.masking import mask
 from firstfault.causes.sites import file_of, function_of, package_of
 from firstfault.model import Failure
@@ -19,7 +26,7 @@ _NAME = Pattern(r"[A-Za-z_][\w:]{3,}")
 _ABOUT_A_NAME = Pattern(
     r"(?i)KeyError|NameError|Undef|not (?:defined|found|declared|a function)"
     r"|no (?:attribute|field|member|such)|keyword|argument|import|missing|unknown|unresolved|undeclared"
-    r"|cannot (?:find|read)|could not|ambiguous"
+    r"|cannot (?:find|read)|could not (?:find|load|open|resolve|locate)|ambiguous"
 )
 _WORD = Pattern(r"\w+")
 _WORDINGS = 8  # of one error in one place, beyond which they are not compared
@@ -106,7 +113,8 @@ def _gist(parts: Parts) -> str:
     """The kind and the words, less what depends on the input."""
     kind = parts.kind.rpartition(".")[2]
     words = _NUMERIC_TYPE.sub("Number", parts.words)
-    return f"{kind}|{words if _ABOUT_A_NAME.search(f'{kind} {words}') else QUOTED.sub('*', words)}"
+    template = QUOTED.sub("*", words)
+    return f"{kind}|{words if _ABOUT_A_NAME.search(f'{kind} {template}') else template}"
 
 
 def _sightings(root: Failure) -> Iterator[_Sighting]:
@@ -120,11 +128,18 @@ def _sightings(root: Failure) -> Iterator[_Sighting]:
         return
     if not culprit:
         return
+    culprit = enclosing(root.stacks, culprit)
     function = function_of(culprit)
     symptom: tuple[str, ...]
     if root.category == "assertion" and root.test:
         # Each runner words a failed comparison in its own way, and the values differ from run to run.
-        symptom, detail = ("assertion", "" if function else mask(root.test)), None
+        test = mask(root.test)
+        if culprit.language == "python":
+            test = test.partition("[")[0].rpartition(".")[2]
+            if not culprit.function and (culprit.file or "").rpartition("/")[2].startswith("test"):
+                function = test  # `--tb=line` names no function
+        is_named = function and not checks_for_its_test(root.stacks, culprit)
+        symptom, detail = ("assertion", "" if is_named else test), None
     elif root.category == "timeout":  # where it hung, whoever ended it
         symptom, detail = ("timeout",), None
     elif parts.kind in NATIVE_KINDS or (culprit.language == "native" and root.category != "compile"):

@@ -21,7 +21,7 @@ _RAISER = Pattern(r"error$|_?throw|kwerr$|macro expansion$")
 _EVERYDAY = Pattern(
     r"(?i)::Nothing\b|NoneType|`None`|\bnull|\bnil\b|of undefined|by zero|out of (?:range|bounds)|BoundsError"
     r"|IndexError|Recursion|StackOverflow|UndefRefError|InexactError|DomainError|DimensionMismatch"
-    r"|shapes? |size mismatch|must match the size"
+    r"|shapes? |size mismatch|must match the size|invalid literal for|could not convert string"
 )
 
 

@@ -7,7 +7,14 @@ from firstfault import limits
 from firstfault.model import Frame, Stack
 from firstfault.patterns import Pattern
 from firstfault.readers.python.escape import HEAD_LINES
-from firstfault.readers.python.grammar import HEADER_WORDS, advance, is_error_name, parse_error, parse_frame
+from firstfault.readers.python.grammar import (
+    HEADER_WORDS,
+    advance,
+    find_test,
+    is_error_name,
+    parse_error,
+    parse_frame,
+)
 from firstfault.readers.python.kinds import category_of
 from firstfault.readers.python.raised import findings_of
 from firstfault.readers.python.traceback_parser import read_chain
@@ -28,6 +35,7 @@ _ADDRESS = Pattern(r" 0x[0-9a-fA-F]+")
 _ASIDE = Pattern(r"<[\w ;']+>$|\.\.\.$|Garbage-collecting$|Python runtime state: |Extension modules: ")
 _NEXT_REPORT = Pattern(r"Fatal Python error: |Windows fatal exception: |Timeout \(\d|Traceback \(most recent")
 _FRAME_END = Pattern(r'", line \S+ in \S')
+_RUNNER = Pattern(r"[/\\](?:_pytest|unittest)[/\\]")
 _WORD = Pattern(r"[\w<>]+$")
 _NATIVE_FRAME = FrameGrammar(
     "native",
@@ -96,11 +104,15 @@ def _read_fatal_error(cursor: Cursor) -> Iterator[Finding]:
         stacks = _read_threads(cursor)
         # A thread that Python does not know has no stack here, and the idle ones are not to blame.
         is_current = any((stack.label or "").startswith(("Current thread", "Stack")) for stack in stacks)
+        stacks = _failing_first(stacks)
+        frames = stacks[0].frames if stacks else []
+        if not test and any(_RUNNER.search(frame.file or "") for frame in frames):
+            test = find_test(reversed(frames))
         yield cursor.finding(
             signal,
             what,
             signal_category(signal),
-            stacks=_failing_first(stacks),
+            stacks=stacks,
             blame="innermost" if is_current else "nobody",
             facts={"signal": signal},
             test=test,

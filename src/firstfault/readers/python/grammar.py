@@ -102,6 +102,11 @@ def is_error_name(name: str) -> bool:
     return name.endswith(_ERROR_ENDINGS)
 
 
+def find_test(frames: Iterable[Frame]) -> str | None:
+    """The first function that is named like a test. Give the frames outermost first."""
+    return next((name for frame in frames if (name := frame.function or "").startswith("test")), None)
+
+
 def link_in(text: str) -> Link | None:
     if "above exception" not in text:
         return None

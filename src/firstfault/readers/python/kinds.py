@@ -74,6 +74,7 @@ _KINDS = (
             r"|nccl(?:System|Remote)Error|NCCL error.*(?:unhandled system|remote process)"
         ),
     ),
+    _Kind("exception", words=Pattern(r"(?i)^timeout\w* (?:must|should|value|cannot)")),
     _Kind(
         "timeout",
         "TimeoutError timeout Timeout TimeoutExpired TimeoutException ReadTimeout ReadTimeoutError"
@@ -103,9 +104,14 @@ _WRAPPERS = NOTEBOOK_WRAPPERS | {"ChildFailedError", "ExceptionGroup", "BaseExce
 _FOLLOW_ONS = frozenset(
     ("CalledProcessError", "ProcessExitedException", "BrokenProcessPool", "BackendFailed", "SignalException")
 )
+_CHANNELS = Pattern(r"[/\\](?:queues?|connection)\.py$")
+_IMPORT_HINTS = Pattern(
+    r"partially initialized module | \((?:most likely|consider renaming|unknown location|/|[A-Z]:).*"
+)
 _POINTS_ELSEWHERE = Pattern(
     r"(?i)\b(?:see|check) (?:the )?(?:root cause|logs?|errors?|traceback|stack trace|output) above"
-    r"|^Exception in [\w ]*thread"
+    r"|^Exception in [\w ]*thread|\bgiving up\b|\bfailed after \d+ (?:attempts|retries|tries)\.?$"
+    r"|\b(?:worker|process|child|subprocess)\b.{0,40}\b(?:exited with|died|exit ?code)\b"
 )
 
 
@@ -153,7 +159,21 @@ def _is_importing(frames: list[Frame]) -> bool:
     return False
 
 
-def standing_of(name: str, message: str) -> Standing:
+def standing_of(name: str, message: str, frames: Sequence[Frame]) -> Standing:
     if name in _WRAPPERS or (name == "SystemExit" and message.isdecimal()):
         return "wrapper"
-    return "follow-on" if name in _FOLLOW_ONS or _POINTS_ELSEWHERE.search(message[:400]) else "fault"
+    # What is left to the reader of a queue or a pipe whose writer has died.
+    starved = name in ("Empty", "EOFError") and any(_CHANNELS.search(f.file or "") for f in frames[-1:])
+    return (
+        "follow-on" if starved or name in _FOLLOW_ONS or _POINTS_ELSEWHERE.search(message[:400]) else "fault"
+    )
+
+
+def signature_of(name: str, message: str, source: str) -> str | None:
+    """Stable words for a message that holds a check's values, or hints that differ between versions."""
+    if name == "AssertionError":
+        has_no_words = source.startswith("assert ") and (not message or message.startswith("assert "))
+        return source if has_no_words or source.startswith("self.assert") else None
+    if name in ("ImportError", "AttributeError") and _IMPORT_HINTS.search(message[:400]):
+        return _IMPORT_HINTS.sub("", message.partition("\n")[0][:400])
+    return None

@@ -4,7 +4,7 @@ from itertools import islice
 
 from firstfault.logs.lines import Line
 from firstfault.patterns import Pattern
-from firstfault.readers.python.grammar import HEADER_WORDS, Block, Feed, link_in, parse_frame
+from firstfault.readers.python.grammar import Block, Feed, link_in, parse_frame
 
 _MESSAGE_LINES = 40
 
@@ -13,7 +13,8 @@ _GOES_ON = Pattern(
     r"(?:Please|See|Did you|If|You|Your|This|These|To|For|Try|Use|Make sure|Check|Consider|Set|Refer"
     r"|Hint|HINT|Note|NOTE|Tip|Expected|Actual|Got|Received|Reason|Details?|DETAIL|LINE \d+|Last error"
     r"|[Ww]hile|[Ww]hen|Available|Valid|Possible|Missing key|Unexpected key|size mismatch|Mismatched"
-    r"|Max (?:absolute|relative)|Not equal|Arrays are|Search for|CUDA kernel errors|Compile with"
+    r"|Max (?:absolute|relative)|First \d+ mismatches|Mismatch at|Greatest (?:absolute|relative)"
+    r"|Not equal|Arrays are|Search for|CUDA kernel errors|Compile with"
     r"|Memory on the node|nccl\w+Error)\b|\[(?:SQL|parameters): |\[\[|\(Background on|[-+?*] \S"
 )
 # What is no part of a message, wherever it stands.
@@ -38,7 +39,7 @@ def message_lines(feed: Feed, opening: str | None) -> list[Line]:
         if link_in(text):
             is_bounded = True
             break
-        if HEADER_WORDS[:-1] in text or parse_frame(text) or _SOMETHING_ELSE.match(text):
+        if "most recent call last)" in text or parse_frame(text) or _SOMETHING_ELSE.match(text):
             break
         coming.append(line)
     count = len(coming) if is_bounded else _likely_count(coming, opening)
@@ -55,7 +56,7 @@ def _likely_count(coming: list[Line], opening: str | None) -> int:
         if not text:
             continue
         after_blank = index > count
-        if not is_open and (after_blank or not (line.indent or _GOES_ON.match(text))):
+        if not (is_open or _GOES_ON.match(text) or (line.indent and not after_blank)):
             break
         is_open, count = text.endswith((":", ",", "(", "[", "{")), index + 1
     return count

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from firstfault.logs.lines import Line
 from firstfault.model import Frame, Stack
 from firstfault.patterns import Match, Pattern
-from firstfault.readers.python.grammar import parse_frame, with_text
+from firstfault.readers.python.children import adopt_captured_traceback, adopt_printed_traceback
+from firstfault.readers.python.grammar import find_test, parse_frame, with_text
 from firstfault.readers.python.pytest_entries import parse_entries, parse_marked, plain_error
 from firstfault.readers.python.pytest_state import SECTION, is_in_harmless_section, session_of
 from firstfault.readers.python.raised import findings_of
@@ -52,9 +53,9 @@ def _take_body(cursor: Cursor) -> list[Line]:
     )
 
 
-def _take_captured_output(cursor: Cursor) -> None:
+def _take_captured_output(cursor: Cursor) -> list[Line]:
     """What a test printed belongs to its failure. Only a checker's report there is a finding of its own."""
-    cursor.take_while(lambda line: not (_ends_report(line.text) or _SANITIZER.search(line.text)))
+    return cursor.take_while(lambda line: not (_ends_report(line.text) or _SANITIZER.search(line.text)))
 
 
 def _read_report(cursor: Cursor, header: Line, title: str) -> list[Finding]:
@@ -66,19 +67,26 @@ def _read_report(cursor: Cursor, header: Line, title: str) -> list[Finding]:
     if said and (crashed := _CRASHED.match(said[0].text.lstrip())):
         test = name_in_header(crashed["test"])
         findings = [_crashed_worker(cursor, (header.number, said[0].number), crashed[0], test)]
+        _take_captured_output(cursor)
     else:
         raised = parse_entries(lines)
         if not raised and said and session.section in _FAILING_SECTIONS and not title.startswith("coverage"):
             raised = plain_error(said, "Failed")  # strict XPASS, `pytrace=False`, or a plug-in's check
+        captured = _take_captured_output(cursor) if raised or is_harmless else []
         if not raised:
             return []
+        adopt_captured_traceback(raised, captured)
         findings = findings_of(cursor, raised, handled=is_harmless, test=test)
+        adopt_printed_traceback(cursor, raised, findings[-1])
         if _FAILED_SUBTESTS.match(raised.message):
             findings[0].standing = "wrapper"
         findings[0].span = (header.number, findings[0].span[1])
     if not is_harmless:
         session.reported.add(test)
-    _take_captured_output(cursor)
+        if title.startswith("ERROR at teardown"):
+            session.teardowns[test] = findings[0]
+        elif (teardown := session.teardowns.pop(test, None)) and teardown.standing == "fault":
+            teardown.standing = "follow-on"
     return findings
 
 
@@ -87,7 +95,7 @@ def _crashed_worker(cursor: Cursor, span: tuple[int, int], message: str, test: s
     finding = cursor.finding(None, message, "crash", line=span[1], span=span, test=test)
     finding.signature = f"worker crashed in {test}"
     for crash in cursor.log.findings[-200:]:
-        if crash.category in ("crash", "memory") and crash.format != "pytest" and not crash.test:
+        if crash.category in ("crash", "memory") and crash.format != "pytest" and (crash.test or "") in test:
             crash.test, finding.wraps, finding.standing = test, crash, "wrapper"
             break
     return finding
@@ -141,7 +149,7 @@ def _read_without_header(cursor: Cursor) -> Iterator[Finding]:
     if any(_ends_report(line.text) for line in above):
         return
     if (raised := parse_entries([*above, cursor.line, *_take_body(cursor)])) and raised.type:
-        test = next((f.function for f in raised.frames if (f.function or "").startswith("test")), None)
+        test = find_test(raised.frames)
         if test:
             session_of(cursor).reported.add(test)
         yield from findings_of(cursor, raised, test=test)
@@ -168,10 +176,7 @@ def _read_timeout(cursor: Cursor) -> Iterator[Finding]:
     ]
     if testing:
         stacks = testing + [stack for stack in stacks if stack not in testing]
-        names = (frame.function or "" for frame in reversed(stacks[0].frames))
-        test = (
-            name_in_header(test) if test else next((name for name in names if name.startswith("test")), None)
-        )
+        test = name_in_header(test) if test else find_test(reversed(stacks[0].frames))
         message = "pytest-timeout stopped the test"
         yield cursor.finding("Timeout", message, "timeout", stacks=stacks, test=test, blame="caller")
 

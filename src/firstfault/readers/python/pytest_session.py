@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from firstfault.logs.lines import Line
 from firstfault.model import TestCounts
 from firstfault.patterns import Pattern
+from firstfault.readers.python.children import doubt_printed_errors
 from firstfault.readers.python.grammar import with_text
 from firstfault.readers.python.pytest_entries import parse_marked
 from firstfault.readers.python.pytest_reports import name_in_header, read_line_style, read_thin_reports
@@ -37,6 +38,7 @@ def _read_section(cursor: Cursor) -> Iterator[Finding | Mark]:
     title = cursor.match["title"]
     if title == "test session starts":
         end_session(cursor)
+        session_of(cursor).started = cursor.line.number
         yield cursor.mark("start", name="pytest")
         if versions := cursor.take(_PLATFORM):
             yield from (
@@ -129,6 +131,7 @@ def _read_totals(cursor: Cursor) -> Iterator[Finding | Mark]:
     )
     yield cursor.mark("tests", tests=tests)
     session = session_of(cursor)
+    doubt_printed_errors(cursor, session.started, passed=not (tests.failed or tests.errored))
     if tests.failed or tests.errored:
         yield from _unreported(cursor)
         if not (session.reported or session.unnamed or session.announced):

@@ -20,6 +20,8 @@ _HARMLESS_SECTIONS = frozenset(
 
 class Session(Struct):
     section: str = ""  # the title of the last `=== title ===` line
+    started: int = 0  # the line of its header, which `-q` leaves out
+    teardowns: dict[str, Finding] = {}  # pytest prints these before the failures that they follow
     reported: set[str] = set()  # the tests whose failures have been read
     unnamed: list[Finding] = []  # `--tb=line` names no tests; the summary does, in the same order
     announced: dict[str, Line] = {}  # the tests that `-v` showed as failed, and where

@@ -1,6 +1,7 @@
 """An exception with its chain, however it was printed, and the findings that it makes."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from msgspec import Struct
@@ -15,7 +16,10 @@ from firstfault.readers.shared.finding import Finding, Standing
 
 _KEPT_LINKS = 100
 _CALLER_STACKS = 4
+_TEXTS = ("<string>", "<unknown>")
 _QUOTED = Pattern(r"'[^'\s]{3,}'")
+_WRONG_ERROR = Pattern(r'" does not match "|^Regex pattern ')  # a test expected another message
+_SLIPS = ("TypeError", "AttributeError", "NameError")
 # These steer a program, so an error that replaces one says more than it did.
 _CONTROL_FLOW = frozenset(
     ("KeyError", "IndexError", "AttributeError", "StopIteration", "StopAsyncIteration", "CancelledError")
@@ -50,6 +54,10 @@ class Raised(Struct, kw_only=True, eq=False):
         return self
 
     def stack(self, label: str | None = None) -> Stack:
+        for caller, frame in pairwise(self.frames):
+            # There is no file to open for the text given to `eval`, or for a dataclass's methods.
+            if frame.file in _TEXTS and caller.file not in _TEXTS and "-packages" not in (caller.file or ""):
+                frame.role = "runtime"
         extra = max(0, len(self.frames) - limits.FRAMES)
         return Stack(label, self.frames[extra:][::-1], self.omitted + extra)
 
@@ -58,10 +66,14 @@ def wraps_its_context(second: Raised, first: Raised) -> bool:
     """After `During handling`: whether the second error only passes the first one on."""
     if first.name in kinds.FROM_OUTSIDE or second.name in ("SystemExit", ""):
         return True
+    if second.name == "AssertionError" and _WRONG_ERROR.search(second.message[:400]):
+        return False
+    if second.name in _SLIPS and second.source and "raise" not in second.source and first.name != second.name:
+        return False  # a mistake in the handler, whose message may well name the error that it was given
     said = first.message.partition("\n")[0]
     if first.name == second.name and said == second.message.partition("\n")[0]:
         return True
-    if len(said.strip("'\"")) > 3 and said in second.message:
+    if len(said) > (2 if first.name == "KeyError" else 3) and said in second.message:
         return True
     if first.name and first.name in second.message:
         return True
@@ -71,6 +83,12 @@ def wraps_its_context(second: Raised, first: Raised) -> bool:
     if (caught.file, caught.function) == (raised.file, raised.function) and second.source.startswith("raise"):
         return True
     return first.name != second.name and any(name[0] in second.message for name in _QUOTED.finditer(said))
+
+
+def _passes_on(second: Raised, first: Raised) -> bool:
+    if (first.name, second.name) == ("CancelledError", "TimeoutError"):
+        return False  # asyncio ends a wait by cancelling it
+    return second.link == "cause" or wraps_its_context(second, first)
 
 
 def findings_of(cursor: Cursor, raised: Raised, *, handled: bool = False, **fields: Any) -> list[Finding]:
@@ -83,7 +101,7 @@ def findings_of(cursor: Cursor, raised: Raised, *, handled: bool = False, **fiel
         current, is_handled, outer = pending.pop()
         wrapped = list(current.inside)
         if before := current.before:
-            if current.link == "cause" or wraps_its_context(current, before):
+            if _passes_on(current, before):
                 wrapped.append(before)
             else:
                 pending.append((before, True, ()))
@@ -113,7 +131,7 @@ def _finding(
 ) -> Finding:
     name, message, frames = raised.name, raised.message, raised.frames
     if standing == "fault" and not fields.get("test"):
-        standing = kinds.standing_of(name, message)
+        standing = kinds.standing_of(name, message, frames)
     blame, place = kinds.blame_of(name, message, frames, raised.source)
     stacks = [raised.stack()] if frames else []
     # A cause's own stack starts where it was caught; its callers are in the tracebacks that wrap it.
@@ -126,7 +144,7 @@ def _finding(
         "blame": blame,
         "place": place,
         "notes": list(raised.notes),
-        "signature": _gist(message) if "\n" in message else None,
+        "signature": kinds.signature_of(name, message, raised.source),
     }
     finding = cursor.finding(
         raised.type, message, kinds.category_of(raised.type, message, frames), **(given | fields)
@@ -134,10 +152,6 @@ def _finding(
     finding.facts = dict(finding.facts)
     if raised.source:
         finding.facts["statement"] = raised.source[:200]
+    if name == "ModuleNotFoundError":
+        finding.facts["origin"] = "an import"  # it is missing for every file that imports it
     return finding
-
-
-def _gist(message: str) -> str:
-    """How far a message goes on depends on how the log was kept; its opening does not."""
-    lines = [line.strip() for line in message.strip().split("\n", 8) if line.strip()]
-    return " ".join(lines[: 2 if lines and lines[0].endswith(":") else 1])

@@ -7,7 +7,7 @@ from firstfault import limits
 from firstfault.logs.lines import Line
 from firstfault.model import Frame
 from firstfault.patterns import Pattern
-from firstfault.readers.python.escape import LOGGER, judge_escape
+from firstfault.readers.python.escape import LOGGED_ERROR, judge_escape
 from firstfault.readers.python.grammar import advance, link_in, parse_error
 from firstfault.readers.python.raised import Raised, findings_of
 from firstfault.readers.python.traceback_parser import CUT_OFF, take_link, take_text
@@ -102,7 +102,7 @@ def _read(cursor: Cursor) -> Iterator[Finding]:
         judged = judge_escape(cursor, raised, has_header=True)
         # Typer hides its own frames and the script's, so only a logger's line shows a caught error.
         if not judged.get("handled") and not any(
-            LOGGER.search(line.text) for line in islice(cursor.behind(), 3)
+            LOGGED_ERROR.search(line.text) for line in islice(cursor.behind(), 3)
         ):
             judged.pop("facts", None)
         yield from findings_of(cursor, raised, **judged)

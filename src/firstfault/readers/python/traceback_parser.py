@@ -30,9 +30,11 @@ _GAP = 40  # lines of source, of values or of other output between two frames
 _STATEMENT_LINES = 6
 _DEPTH = 12
 _ANNOTATIONS = tuple("^~│└├|")  # carets, and the values that loguru and better-exceptions add
+_ANY_ERROR = Pattern(r"(?P<type>[^\s:(]+)(?::(?: (?P<message>.*))?)?$")
 _REPEATED = Pattern(r"\[Previous line repeated (?P<times>\d+) more time")
 _MEMBER_RULE = Pattern(r"\+-(?P<opens>\+)?-{10,}(?: (?:\d+|\.\.\.) -+)?$")
-_RAY_HEADER = Pattern(r"(?:ray::|ray_).*\(pid=\d+")
+_TORCHSCRIPT_HEADER = "Traceback of TorchScript"
+_OTHER_HEADERS = Pattern(rf"(?:ray::|ray_).*\(pid=\d+|^{_TORCHSCRIPT_HEADER}")
 _INTRODUCTION = Pattern(
     r"(?i)(?:following (?:error|exception)|trace ?back|stack ?trace|original \w+)[^:]{0,40}:$"
 )
@@ -88,7 +90,7 @@ def _read_one(feed: Feed, opening: Line, depth: int) -> Raised | None:
     if "Exception Group " + HEADER_WORDS in text and depth < _DEPTH and not text.startswith("Exception"):
         return _read_group(feed, opening, depth)
     raised = Raised(first=opening.number, last=opening.number, line=opening.number)
-    has_header = HEADER_WORDS in text or bool(_RAY_HEADER.search(text))
+    has_header = HEADER_WORDS in text or bool(_OTHER_HEADERS.search(text))
     if not has_header and (error := parse_error(text)):
         return finish(feed, raised, opening, error, depth)
     if frame := parse_frame(text) or ((glued := FRAME.search(text)) and frame_of(glued)):
@@ -136,15 +138,23 @@ def _read_frames(feed: Feed, raised: Raised, previous: Line, depth: int, gap: in
             if frames and (repeated := _REPEATED.match(text)):
                 frames[-1].repeats += number(repeated["times"]) or 0
                 continue
-            if (error := parse_error(text)) and (
-                is_error_name(error["name"]) or _ends_stack(feed, skip, others)
+            error = _named_by(raised.source, text)
+            if error or (
+                (error := parse_error(text))
+                and (is_error_name(error["name"]) or _ends_stack(feed, skip, others))
             ):
                 advance(feed, skip)
                 finish(feed, raised, line, error, depth)
                 return
-        if not others and (is_source or not frame_indent):
+        if not raised.source and (is_source or not (frame_indent or others)):
             raised.source = text
         others += 1
+
+
+def _named_by(source: str, text: str) -> Match | None:
+    """A class can have any name, such as `OOM` or `bad_input`. The `raise` above it vouches for it."""
+    error = _ANY_ERROR.match(text) if "raise " in source else None
+    return error if error and f"raise {error['type'].rpartition('.')[2]}(" in source else None
 
 
 def _ends_stack(feed: Feed, skip: int, others: int) -> bool:
@@ -170,7 +180,7 @@ def finish(feed: Feed, raised: Raised, line: Line, error: Match, depth: int = 0)
     raised.type, raised.line, raised.last = error["type"][: limits.NAME_CHARACTERS], line.number, line.number
     raised.message = opening or ""
     inner = None
-    if depth < _DEPTH and opening and (HEADER_WORDS in opening or _RAY_HEADER.search(opening)):
+    if depth < _DEPTH and opening and (HEADER_WORDS in opening or _OTHER_HEADERS.search(opening)):
         inner = read_chain(feed, with_text(line, opening), depth + 1)
         raised.message = opening.partition(HEADER_WORDS)[0]
     if not inner:
@@ -188,10 +198,12 @@ def finish(feed: Feed, raised: Raised, line: Line, error: Match, depth: int = 0)
 def _take_embedded_header(feed: Feed, raised: Raised) -> Line | None:
     """A traceback right after a message is part of it only if the message announces one."""
     for index, line in enumerate(islice(feed.ahead(), 3)):
-        if HEADER_WORDS in line.text:
+        if HEADER_WORDS in line.text or _TORCHSCRIPT_HEADER in line.text:
             if (
                 isinstance(feed, Block)
                 or "Original Traceback" in line.text
+                or _TORCHSCRIPT_HEADER in line.text
+                or (raised.message.endswith(":") and not index)
                 or raised.name in _CARRIERS
                 or _INTRODUCTION.search(raised.message[-200:])
             ):

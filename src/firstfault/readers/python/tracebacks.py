@@ -5,7 +5,7 @@ from itertools import islice
 
 from firstfault.logs.lines import Line
 from firstfault.patterns import Pattern
-from firstfault.readers.python.escape import HEAD_LINES, judge_escape
+from firstfault.readers.python.escape import HEAD_LINES, judge_escape, outlived
 from firstfault.readers.python.grammar import (
     CAUSE_WORDS,
     CONTEXT_WORDS,
@@ -34,7 +34,12 @@ def _opening(cursor: Cursor) -> Line:
 
 def _report(cursor: Cursor, raised: Raised, *, has_header: bool) -> list[Finding]:
     findings = findings_of(cursor, raised, **judge_escape(cursor, raised, has_header=has_header))
-    cursor.log.memory.setdefault("python", {})[cursor.line.tags] = (raised, findings)
+    latest = cursor.log.memory.setdefault("python", {})
+    earlier, reported = latest.get(cursor.line.tags, (None, []))
+    if earlier and not raised.before and findings[-1].certain and outlived(earlier, raised):
+        for finding in reported:
+            finding.certain, finding.facts = False, finding.facts | {"caught": "yes"}
+    latest[cursor.line.tags] = (raised, findings)
     return findings
 
 

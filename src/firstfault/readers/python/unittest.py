@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from firstfault.logs.lines import Line
 from firstfault.model import Frame, TestCounts
 from firstfault.patterns import Match, Pattern
+from firstfault.readers.python.children import adopt_printed_traceback, doubt_printed_errors
 from firstfault.readers.python.grammar import FRAME, HEADER_WORDS, frame_of
 from firstfault.readers.python.raised import findings_of
 from firstfault.readers.python.traceback_parser import read_block
@@ -12,6 +13,7 @@ from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding, Mark
 from firstfault.readers.shared.reader import Reader
 
+_CLEAN_UPS = ("tearDown", "asyncTearDown")
 _THICK, _THIN = "=" * 70, "-" * 70
 _TITLE = r"(?P<verdict>FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]+s\])?: (?P<title>.+)"
 _HEADER = Pattern(r"\s*" + _TITLE)
@@ -42,7 +44,15 @@ def _read_report(cursor: Cursor, header: Match) -> Iterator[Finding]:
     elif cursor.find(_RULE, within=4) and (raised := read_block(_take_body(cursor))):
         findings = findings_of(cursor, raised, test=test)
         findings[0].span = (cursor.line.number, findings[0].span[1])
+        adopt_printed_traceback(cursor, raised, findings[-1])
+        cleans_up = any(frame.function in _CLEAN_UPS for frame in raised.frames[:1])
+        if cleans_up and findings[0].standing == "fault" and _has_failed(cursor, test):
+            findings[0].standing = "follow-on"
         yield from findings
+
+
+def _has_failed(cursor: Cursor, test: str) -> bool:
+    return any(finding.test == test for finding in cursor.log.findings[-50:])
 
 
 def _read_from_rule(cursor: Cursor) -> Iterator[Finding]:
@@ -66,6 +76,7 @@ def _read_totals(cursor: Cursor) -> Iterator[Mark]:
     yield cursor.mark("tests", tests=TestCounts(passed, failed, errored, skipped))
     last = cursor.taken[-1]
     has_failed = verdict["verdict"] == "FAILED"
+    doubt_printed_errors(cursor, passed=not has_failed)
     yield cursor.mark("failed" if has_failed else "passed", name="unittest", line=last.number, text=last.text)
 
 
