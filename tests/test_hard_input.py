@@ -54,3 +54,10 @@ def test_a_fault_amid_a_flood_of_trigger_words_is_found(line):
     compiler = b"kernel.cu:3:1: error: expected a declaration\n"
     assert not analyze(flood).failed
     assert analyze(flood + compiler + flood).roots[0].line == 100_001
+
+
+@pytest.mark.parametrize("megabytes_before", [0, 5, 11])
+def test_a_fault_is_found_wherever_it_lies_in_a_log_that_threads_scan(megabytes_before):
+    megabyte = b"step 1 of 9 went well, as the one before it had\n" * 22_000
+    report = analyze(megabyte * megabytes_before + FAULT + megabyte * (11 - megabytes_before))
+    assert [root.line for root in report.roots] == [22_000 * megabytes_before + 4]

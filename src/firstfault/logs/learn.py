@@ -14,7 +14,8 @@ _TOKEN = re.compile(r"\w[\w.\-/]{0,120}| {1,80}|.")
 _NAME = r"\w[\w.\-/]{0,120}"
 _NUMBER = r"\d[\d.\-/]{0,40}"
 _LEVELS = frozenset(["TRACE", "DEBUG", "INFO", "NOTICE", "WARN", "WARNING", "ERROR", "FATAL", "CRITICAL"])
-_NOT_A_PROCESS = re.compile(r"\.[a-z]{1,3}$|^\d+[-/.]|^\d{8}")  # a source file, a date or a duration
+# A source file, a date, a duration or a message's code.
+_NOT_A_PROCESS = re.compile(r"\.[a-z]{1,3}$|^\d+[-/.]|^\d{8}|^[A-Z]{1,4}\d{4}$")
 _PLACE = re.compile(r"\s{0,40}[^\s:\[]{1,200}\.[A-Za-z+]\w{0,5}[:(]\d")
 _OPENING, _CLOSING = "[(<{", "])>}"
 _STRONG_ENDS = "])>}|»│›\t"

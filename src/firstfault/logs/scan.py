@@ -1,18 +1,25 @@
 """Finds literal triggers in one native pass, so that Python never loops over every line."""
 
-from collections.abc import Sequence
+import os
+from collections import deque
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from firstfault import limits
 
 if TYPE_CHECKING:
+    from queue import SimpleQueue
+
     import hyperscan
+
+    _Slot = SimpleQueue["Hits | BaseException"]
 
 Hits = list[tuple[int, int]]  # where a trigger ends, and which it is, in the order of the text
 
 # Compiling the triggers takes as long as looking for each in turn in about this much text.
 _COMPILE_AFTER = 48 * limits.KIB
+_THREADS = 3  # scanning takes two or three times as long as reading
 _CALL_COST = 100  # in bytes of text
 
 
@@ -63,32 +70,40 @@ class Scanner:
 
 
 class BackgroundScan:
-    """Scans chunks on another core, in the order given, while this one reads and decodes the next."""
+    """Scans chunks on other cores while this one reads and decodes the next. Hits come in the order given."""
 
     def __init__(self, scanner: Scanner) -> None:
         import threading
         from queue import SimpleQueue
 
-        self._chunks: SimpleQueue[bytes | None] = SimpleQueue()
-        self._hits: SimpleQueue[Hits | BaseException] = SimpleQueue()
-        self._thread = threading.Thread(target=self._work, args=(scanner, scanner.new_scratch()), daemon=True)
-        self._thread.start()
+        self._new_slot: Callable[[], _Slot] = SimpleQueue
+        self._work: SimpleQueue[tuple[bytes, _Slot] | None] = SimpleQueue()
+        self._slots: deque[_Slot] = deque()
+        self._threads = [
+            threading.Thread(target=self._scan, args=(scanner, scanner.new_scratch()), daemon=True)
+            for _ in range(min(_THREADS, os.cpu_count() or 1))
+        ]
+        for thread in self._threads:
+            thread.start()
 
-    def _work(self, scanner: Scanner, scratch: "hyperscan.Scratch") -> None:
-        while (data := self._chunks.get()) is not None:
+    def _scan(self, scanner: Scanner, scratch: "hyperscan.Scratch") -> None:
+        for data, slot in iter(self._work.get, None):
             try:
-                self._hits.put(scanner.scan(data, scratch))
+                slot.put(scanner.scan(data, scratch))
             except BaseException as error:
-                self._hits.put(error)
+                slot.put(error)
 
     def submit(self, data: bytes) -> None:
-        self._chunks.put(data)
+        self._slots.append(self._new_slot())
+        self._work.put((data, self._slots[-1]))
 
     def next_hits(self) -> Hits:
-        if isinstance(hits := self._hits.get(), BaseException):
+        if isinstance(hits := self._slots.popleft().get(), BaseException):
             raise hits
         return hits
 
     def close(self) -> None:
-        self._chunks.put(None)
-        self._thread.join()
+        for _ in self._threads:
+            self._work.put(None)
+        for thread in self._threads:
+            thread.join()

@@ -27,7 +27,7 @@ _LINES_PULLED = 300_000
 _OMITTED_IN_A_ROW = 200  # before lines with the same triggers are only counted
 _BASELINE_LINES = 500_000
 _BACKGROUND_FROM = 4 * limits.MIB
-_SCAN_AHEAD = 4  # chunks
+_SCAN_AHEAD = 6  # chunks
 _FEW_HITS = 100  # in a chunk
 
 
