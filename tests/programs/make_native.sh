@@ -98,3 +98,18 @@ if [ -n "$TORCH" ]; then
     g++ -std=c++20 -rdynamic blend.cpp -o blend -I"$TORCH/include" -L"$TORCH/lib" -ltorch_cpu -lc10 -Wl,-rpath,"$TORCH/lib"
     TOOLS=${TORCH%/lib/python*} record c10/uncaught ./blend
 fi
+
+project dates catch2 doctest-cpp boost-test
+g++ dates_catch.cpp -o catch && g++ dates_doctest.cpp -o doctest
+g++ dates_boost.cpp -lboost_unit_test_framework -o boost
+record catch2/failures ./catch
+record catch2/crash ./catch '[crash]'
+record catch2/passing ./catch 'Jan*,leap*'
+record doctest-cpp/failures ./doctest
+record doctest-cpp/passing ./doctest '-tc=Jan*,leap*'
+record boost-test/failures ./boost
+record boost-test/passing ./boost -t january
+
+project header libfuzzer
+clang-16 -g -fsanitize=fuzzer header.c -o header && echo P6 >input
+record libfuzzer/abort ./header input

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from firstfault.causes.event import Event
@@ -75,6 +75,11 @@ class _Case:
         finding, culprit = self.finding, self.root.culprit
         facts = {"format": finding.format, "type": finding.type, "category": finding.category}
         facts["host"] = finding.host
+        frames = finding.stacks[0].frames[:_FRAMES_SEARCHED] if finding.stacks else []
+        facts["innermost_address"] = frames[0].address if frames else None
+        for inner, outer in pairwise(frames):
+            if outer is culprit and inner.function:
+                facts["called"] = qualified_name(inner.function)
         if culprit:
             facts["function"] = culprit.function and qualified_name(culprit.function)
             if culprit.file:
@@ -90,6 +95,7 @@ class _Case:
         return "\n".join(
             f"{qualified_name(frame.function or '?')} {frame.file or '?'} {frame.module or '?'}"
             for frame in frames[first:]
+            if frame.role != "signal"
         )
 
     def line_with(self, signs: Sequence[str], default: int) -> int:

@@ -14,6 +14,9 @@ Facts = dict[str, str]
 _TOKEN = Pattern(r"\w+|\S")
 _NOT_PART_OF_A_TYPE = frozenset(("struct", "class", "union", "enum", "restrict", "__restrict"))
 _RECURSION_FRAMES = 12
+_OVERFLOW_FRAMES = 500  # a whole stack of fewer frames has room left, unless they are huge
+_STACK_BOTTOM = Pattern(r"main|_start|start_thread|__libc_start_\w+|_*(?:GI_+)?clone3?|_pthread_start")
+_FREED = Pattern(r"freed|free'd$")
 _TRAP = Pattern(r"(?i)\bud2\b|__builtin_trap|llvm\.trap|EXC_I386_INVOP|fatal error|check failed|assert|panic")
 _MANGLED = Pattern(r"undefined symbol: (?P<name>_Z\w+)")
 _PYTORCH = Pattern(r"_Z\w{1,4}?(?:3c10|2at|5torch|6caffe2|4c10d)")
@@ -69,6 +72,9 @@ def compare_signatures(root: Event, events: Sequence[Event]) -> Facts:
 def find_recursion(root: Event, events: Sequence[Event]) -> Facts:
     calls: Counter[str] = Counter()
     for stack in root.finding.stacks[:1]:
+        is_whole = any(_STACK_BOTTOM.fullmatch(frame.function or "") for frame in stack.frames[-3:])
+        if is_whole and sum(frame.repeats for frame in stack.frames) < _OVERFLOW_FRAMES:
+            return {}
         for frame in stack.frames:
             if frame.role in ("user", "library") and frame.function and not frame.guess:
                 calls[frame.function] += frame.repeats
@@ -87,7 +93,7 @@ def is_first_failure(root: Event, events: Sequence[Event]) -> Facts:
 def find_free(root: Event, events: Sequence[Event]) -> Facts:
     for stack in root.finding.stacks[1:]:
         ours = [frame for frame in stack.frames if frame.role in ("user", "library") and frame.function]
-        if "freed" in (stack.label or "") and ours:
+        if ours and _FREED.search(stack.label or ""):
             facts = {"freed_in": qualified_name(ours[0].function or "")}
             if ours[0].file and ours[0].line:
                 facts["freed_at"] = f"{base_name(ours[0].file)}:{ours[0].line}"

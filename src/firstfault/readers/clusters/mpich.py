@@ -12,7 +12,9 @@ from firstfault.readers.shared.signals import signal_name
 from firstfault.readers.shared.stacks import number
 from firstfault.readers.shared.tables import Message, table
 
-_ABORT = r"Abort\(-?\d+\)(?: on node (?P<rank>\d{1,9}))?(?: \(rank \d+ in comm -?\w+\))?: "
+_ABORT = (
+    r"Abort\(-?\d+\)(?: on node (?P<rank>\d{1,9}))?(?: \(rank (?:(?P<world>\d{1,9}) in comm 0|[^)]*)\))?: "
+)
 _STACK_LINE = Pattern(r"\s*(?:\w+\(\d+\)|\(unknown\)\(\))\.*: ?(?P<text>.*)")
 _CALL_ECHO = Pattern(r"\w+\(.*\) failed|$")
 _PEER_LOST = Pattern(
@@ -39,12 +41,13 @@ def _read_error(cursor: Cursor) -> Iterator[Finding]:
     reason = start["reason"].removesuffix(":").removesuffix(", error stack")
     call = start["call"].replace("PMPI_", "MPI_").replace("internal_", "MPI_")
     message = f"{reason} in {call}" + (f": {details[-1]}" if details and details[-1] != reason else "")
+    rank = start["rank"] or start["world"]
     yield cursor.finding(
         "MPI error",
         message,
         "resource" if "ut of memory" in message else "other",
         standing="follow-on" if _PEER_LOST.search(message) else "fault",
-        process=start["rank"] and f"rank {start['rank']}",
+        process=rank and f"rank {rank}",
         signature=_NUMBERS.sub("N", f"{reason} in {call}"),
         facts={"call": call},
     )
@@ -71,6 +74,17 @@ def _read_banner(cursor: Cursor) -> Iterator[Finding]:
         yield exit_notice(cursor, status, message, process=process, pid=pid, host=host)
 
 
+def _read_death(cursor: Cursor) -> Iterator[Finding]:
+    """The launcher of HPE's machines prints a line for each rank."""
+    found = cursor.match
+    process, host = f"rank {found['rank']}", found["host"]
+    if found["status"]:
+        yield exit_notice(cursor, found["status"], found["message"], process=process, host=host)
+    elif signal := signal_name(found["signal"]):
+        victim = signal == "SIGKILL" and follows_a_fault(cursor)
+        yield death(cursor, signal, found["message"], victim=victim, process=process, host=host)
+
+
 def _has_other_signal(cursor: Cursor) -> bool:
     memory = cursor.log.memory
     until, found = memory.get("mpich", (0, False))
@@ -84,7 +98,7 @@ def _has_other_signal(cursor: Cursor) -> bool:
 READERS = [
     Reader(
         name="mpich",
-        about="MPICH, Intel MPI and MVAPICH: error stacks, MPI_Abort and Hydra's banners",
+        about="MPICH, Intel MPI, MVAPICH and Cray MPICH: error stacks, MPI_Abort and the launchers' notices",
         triggers=("Fatal error in ",),
         start=Pattern(rf"(?:{_ABORT})?Fatal error in (?P<call>(?:P?MPI|internal)_\w+): ?(?P<reason>.*)"),
         read=_read_error,
@@ -94,6 +108,15 @@ READERS = [
         triggers=("BAD TERMINATION OF",),
         start=Pattern("BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES"),
         read=_read_banner,
+    ),
+    Reader(
+        name="mpich",
+        triggers=(" died from signal ", " exited with code "),
+        start=Pattern(
+            r"(?:(?P<host>[\w.-]+): |^)(?P<message>rank (?P<rank>\d{1,9}) "
+            r"(?:died from signal (?P<signal>\d+).*|exited with code (?P<status>[1-9]\d*)$))"
+        ),
+        read=_read_death,
     ),
     *table(
         "mpich",

@@ -31,6 +31,7 @@ _HOST = Pattern(r"(?:on node|Local host:|Node:) +(?P<value>[\w.-]*\w)")
 _SIGNAL = Pattern(r"exited on signal (?P<number>\d+)(?: \((?P<words>[^)]*)\))?")
 _STATUS = Pattern(r"(?:Exit code:|[Ee]rrorcode:?) +(?P<value>-?\d+)")
 _SUBJECT = Pattern(r"Executable: +(?P<value>\S+)")
+_NEAR = 40  # lines
 _SENTENCE_END = Pattern(r"\.(?: |$)|:(?:  |$)| Proc: ")
 
 
@@ -63,7 +64,16 @@ def _read_error(cursor: Cursor) -> Iterator[Finding]:
         pid=number(start["pid"]),
         host=start["host"],
         facts={"call": start["call"]},
+        wraps=_failed_transport(cursor) if words.get("type") in ("MPI_ERR_OTHER", "MPI_ERR_INTERN") else None,
     )
+
+
+def _failed_transport(cursor: Cursor) -> Finding | None:
+    """Open MPI has no class of its own for an error that UCX has just printed."""
+    errors = (found for found in cursor.log.findings[-20:] if found.type == "UCX error")
+    if error := next((found for found in errors if cursor.line.number - found.line < _NEAR), None):
+        error.certain = True
+    return error
 
 
 def _notice(cursor: Cursor) -> str:

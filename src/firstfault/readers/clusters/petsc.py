@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from firstfault import limits
-from firstfault.logs.lines import Line
 from firstfault.model import Frame, Stack
 from firstfault.patterns import Pattern
 from firstfault.readers.clusters.interleaved import own_lines
@@ -37,8 +36,9 @@ _TUTORIAL = Pattern(r"/(?:tutorials|tests|examples)/")
 
 def _read(cursor: Cursor) -> Iterator[Finding]:
     start = cursor.match
-    signal = start["signal"] and (signal_name(start["signal"]) or "signal")
-    said: list[tuple[Line, str]] = []
+    words = start.groupdict()
+    signal = words.get("signal") and (signal_name(start["signal"]) or "signal")
+    said = [(cursor.line, start["text"])] if "text" in words else []
     frames: list[Frame] = []
     lines, host, in_message = [cursor.line], None, not signal
     headers = 1 if signal else 0  # before 3.18 a signal's report goes on as the error "Signal received"
@@ -93,6 +93,13 @@ def _read(cursor: Cursor) -> Iterator[Finding]:
     )
 
 
+def _read_headless(cursor: Cursor) -> Iterator[Finding]:
+    """People often paste a report from its message on."""
+    text = cursor.match["text"]
+    if not _BOILERPLATE.match(text) and not any(one.format == "petsc" for one in cursor.log.findings[-50:]):
+        yield from _read(cursor)
+
+
 def _with_role(frame: Frame) -> Frame:
     if frame.file and _OWN_FILE.search(frame.file) and not _TUTORIAL.search(frame.file):
         frame.role = "library"
@@ -108,5 +115,12 @@ READERS = [
             rf"{_PREFIX}(?:-+ Error Message -|Caught signal number (?P<signal>\d+) \w+: (?P<words>.*))"
         ),
         read=_read,
-    )
+    ),
+    Reader(
+        name="petsc",
+        triggers=("]PETSC ERROR: ",),
+        start=Pattern(rf"{_PREFIX}(?P<text>[A-Z].*)"),
+        read=_read_headless,
+        priority=70,
+    ),
 ]

@@ -136,6 +136,21 @@ READERS = [
             "other",
         ),
         Message(
+            " FAILED (non-zero exit code",
+            r"(?:JOB|STEP) \S+ ON (?P<host>\S+) FAILED \(non-zero exit code or other failure mode\)",
+            None,
+            "other",
+            "wrapper",
+        ),
+        Message(
+            "Failed to send MESSAGE_TASK_EXIT",
+            r"Failed to send MESSAGE_TASK_EXIT: .*",
+            None,
+            "other",
+            "wrapper",
+            certain=False,
+        ),
+        Message(
             "error: execve(): ",
             r"error: (?P<message>execve\(\): (?P<program>.+?): .*)",
             None,

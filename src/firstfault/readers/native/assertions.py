@@ -63,14 +63,33 @@ def _read(cursor: Cursor) -> Iterator[Finding]:
     )
 
 
+def _read_debug_mode(cursor: Cursor) -> Iterator[Finding]:
+    """The checked containers of `_GLIBCXX_DEBUG` wrap their message, and name only their own header."""
+    lines = [cursor.match["message"], *(line.text for line in cursor.take_while(lambda line: line.text, 4))]
+    message = " ".join(text.strip() for text in lines)
+    yield cursor.finding("Assertion failed", message, "assertion", test=running_test(cursor))
+
+
 READERS = [
     Reader(
         name="assert",
-        about="A failed `assert` of glibc, musl, macOS, MSVC, Android, GLib, libstdc++ or libc++",
-        triggers=triggers,
-        start=Pattern(layout),
-        read=_read,
-        priority=55,
-    )
-    for triggers, layout in _LAYOUTS
+        triggers=("Error: attempt to ", "Error: function requires a valid iterator"),
+        start=Pattern(
+            r"^Error: (?P<message>(?:attempt to (?:subscript container|access an element in|"
+            r"[a-z-]+ (?:an?|from an?) .*(?:iterator|container))"
+            r"|function requires a valid iterator).*)"
+        ),
+        read=_read_debug_mode,
+    ),
+    *(
+        Reader(
+            name="assert",
+            about="A failed `assert` of glibc, musl, macOS, MSVC, Android, GLib, libstdc++ or libc++",
+            triggers=triggers,
+            start=Pattern(layout),
+            read=_read,
+            priority=55,
+        )
+        for triggers, layout in _LAYOUTS
+    ),
 ]

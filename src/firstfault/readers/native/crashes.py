@@ -42,7 +42,8 @@ def mark_handler(frames: Sequence[Frame], *, in_handler: bool = False) -> bool:
         # The C library is also at the bottom of every stack, with only `_start` below it.
         beyond = [index for index, frame in enumerate(frames) if not _is_start_up(frame)]
         first = next((index for index, frame in enumerate(top) if _is_in_c_library(frame)), None)
-        if first is not None and beyond and first < beyond[-1]:
+        # A call through a bad pointer ends the stack at the trampoline.
+        if first is not None and beyond and (first < beyond[-1] or first == len(frames) - 1):
             found = [first] if top[first].function in (None, "gsignal") else []
     for frame in frames[: found[-1] + 1 if found else 0]:
         frame.role = "signal"
@@ -75,6 +76,15 @@ def has_aborted(stack: Stack) -> bool:
     return any(name.removeprefix("__GI_").removesuffix("()") == "abort" for name in names)
 
 
+def stack_finding(cursor: Cursor, who: str, stacks: Sequence[Stack], *, certain: bool) -> Finding:
+    """The finding for stacks that come with no word of a signal. The program may be well."""
+    if has_aborted(stacks[0]):
+        return signal_finding(cursor, "SIGABRT", "the stack shows a call to abort", stacks)
+    message = f"{who} printed a stack, but not why"
+    category = abort_category(stacks) or "crash"
+    return cursor.finding("backtrace", message, category, stacks=list(stacks), certain=certain)
+
+
 def extended(cursor: Cursor, earlier: Finding, later: Finding) -> Finding:
     """An earlier report of the same event with `later` added, withdrawn so that it can be yielded anew."""
     findings = cursor.log.findings
@@ -98,11 +108,15 @@ def latest(cursor: Cursor, format: str) -> Finding | None:
     return finding if finding and finding.format == format else None
 
 
+def advance(cursor: Cursor, lines: int) -> None:
+    cursor.take_while(bool, lines)
+
+
 def skip_echoes(cursor: Cursor, is_echo: Callable[[str], object], is_wanted: Callable[[str], object]) -> None:
     """Take other ranks' copies of this report's first lines, if the wanted line comes after them."""
     for count, line in enumerate(islice(cursor.ahead(), _ECHO_LINES)):
         if is_wanted(line.text):
-            cursor.take_while(bool, count)
+            advance(cursor, count)
         elif is_echo(line.text):
             continue
         return

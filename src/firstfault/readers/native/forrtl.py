@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from firstfault.model import Category
+from firstfault.model import Category, Frame
 from firstfault.patterns import Pattern
 from firstfault.readers.native.crashes import mark_handler, signal_finding, skip_echoes
+from firstfault.readers.native.fortran import RUNTIME_ERROR, signature
 from firstfault.readers.shared.categories import category_of
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
@@ -29,10 +30,19 @@ _SIGNALS = {
     "180": "SIGBUS",
 }
 _NO_MEMORY = ("41", "179")
+_NAME_WIDTH = 17
+_IN_MODULE = Pattern(r"(?P<module>\w+?)_mp_(?P<procedure>\w+)_")
+_WRAPPED = Pattern(r"\s*(?:(?:\S+ )?(?:which )?is )?(?:greater|less) than the (?:upper|lower) bound")
+
+
+def _is_cut(frame: Frame) -> bool:
+    return len(frame.function or "") == _NAME_WIDTH
 
 
 def _read(cursor: Cursor) -> Iterator[Finding]:
     code, message = cursor.match["code"], cursor.match["message"]
+    if (line := cursor.peek()) and cursor.take(_WRAPPED):
+        message = f"{message.rstrip()} {line.text.strip()}"
     stacks = []
     skip_echoes(cursor, lambda text: text in ("", cursor.line.text), _HEADING.match)
     if cursor.find(_HEADING, 4, stop=_NEXT):
@@ -40,6 +50,8 @@ def _read(cursor: Cursor) -> Iterator[Finding]:
         stack = read_stack(cursor, _FRAME, gap=2, stop=_NEXT)
         for frame in stack.frames:
             frame.address = f"0x{frame.address}"
+            if not _is_cut(frame) and (name := _IN_MODULE.fullmatch(frame.function or "")):
+                frame.function = f"{name['module']}::{name['procedure']}"
             if not frame.function and not frame.file:
                 frame.role = "unknown"  # the run-time library is linked into the program, without names
         mark_handler(stack.frames)
@@ -48,8 +60,19 @@ def _read(cursor: Cursor) -> Iterator[Finding]:
         yield signal_finding(cursor, signal, message, stacks, facts={"code": code})
         return
     category: Category = "resource" if code in _NO_MEMORY else category_of(message, "exception")
-    type = f"forrtl {cursor.match['level']} ({code})"
-    yield cursor.finding(type, message, category, stacks=stacks, facts={"code": code})
+    finding = cursor.finding(
+        RUNTIME_ERROR,
+        f"{cursor.match['level']} ({code}): {message}",
+        category,
+        stacks=stacks,
+        signature=signature(message),
+        facts={"code": code},
+    )
+    # What is left of a long name is mostly its module's, so the file and line say more.
+    first = next((frame for stack in stacks for frame in stack.frames if frame.line), None)
+    if first and _is_cut(first):
+        finding.place, finding.blame = Frame(None, first.file, first.line, language="native"), "place"
+    yield finding
 
 
 READERS = [

@@ -5,13 +5,14 @@ from itertools import islice
 
 from firstfault import limits
 from firstfault.model import Frame, Stack
-from firstfault.patterns import Pattern
+from firstfault.patterns import Match, Pattern
 from firstfault.readers.native.crashes import (
-    abort_category,
+    advance,
     has_aborted,
     mark_handler,
     mark_handler_that_raised,
     signal_finding,
+    stack_finding,
 )
 from firstfault.readers.native.numbered import HASH_NUMBER, NumberedFrames
 from firstfault.readers.native.symbols import HEX
@@ -29,8 +30,9 @@ _THREAD = Pattern(r"\s*Thread (?P<thread>[\d.]+) \((?:Thread|LWP|process) .*\):$
 _CURRENT = Pattern(r"\s*\[Current thread is (?P<thread>[\d.]+) ")
 _PROCESS = Pattern(r"\s*(?:\[New process|\[Inferior \d+ \(process|Starting program:|\[ RUN )")
 # Only gdb's frames have a list of arguments. The sanitizers and gfortran number theirs alike.
-_FIRST_FRAME = Pattern(
-    r"\s*\\?#0 +(?:<signal handler|\S.* \((?:\)(?:$| at | from )|[\w$#~.]+(?:@entry)?=|\.\.\.\)|$))"
+_FRAME_START = Pattern(
+    r"\s*\\?#(?P<index>\d+) +"
+    r"(?:<signal handler|\S.* \((?:\)(?:$| at | from )|[\w$#~.]+(?:@entry)?=|\.\.\.\)|$))"
 )
 _ADDRESS = Pattern(rf"(?P<address>{HEX}) in ")
 _ARGUMENTS = Pattern(r" \( ?(?:[\w$#~.]+(?:@entry)?=|\.\.\.\)|$)")
@@ -82,6 +84,13 @@ class _Session:
         self.thread = thread
         self.address: str | None = None
         self.stacks: list[tuple[str | None, Stack]] = []
+        self.lacks_top = False  # the only stack so far starts below frame 0: it was cut, or is from `up`
+
+    def add(self, cursor: Cursor, start: Match, thread: str | None, label: str | None) -> None:
+        if self.lacks_top and thread is None:
+            self.stacks.clear()
+        self.lacks_top = start["index"] != "0"
+        self.stacks.append((thread, _FRAMES.read(cursor, label, first=start.string)))
 
     def read(self, cursor: Cursor, patience: int) -> None:
         while len(self.stacks) <= 4 * limits.STACKS and self._read_stack(cursor, patience):
@@ -93,10 +102,9 @@ class _Session:
         thread = label = None
         for skipped, line in enumerate(cursor.ahead()):
             text = line.text
-            if _FIRST_FRAME.match(text):
-                for _ in range(skipped + 1):
-                    cursor.next()
-                self.stacks.append((thread, _FRAMES.read(cursor, label, first=text)))
+            if (start := _FRAME_START.match(text)) and (start["index"] == "0" or not self.stacks):
+                advance(cursor, skipped + 1)
+                self.add(cursor, start, thread, label)
                 return True
             if header := _THREAD.match(text):
                 thread, label = header["thread"], text.strip().rstrip(":")
@@ -163,6 +171,8 @@ def _read_signal(cursor: Cursor) -> Iterator[Finding]:
     session = _Session(found["thread"])
     session.read(cursor, _COMMAND_LINES)
     stacks = session.failing_first(mark_handler_that_raised) or ([Stack(None, [stop])] if stop else [])
+    if stop and session.lacks_top:
+        stacks[0].frames.insert(0, stop)
     name = found["signal"]
     signal = "SIGSEGV" if name == "EXC_BAD_ACCESS" else signal_name(name) or name
     finding = signal_finding(cursor, signal, found["message"], stacks, address=session.address)
@@ -178,25 +188,17 @@ def _read_signal(cursor: Cursor) -> Iterator[Finding]:
 def _read_bare(cursor: Cursor) -> Iterator[Finding]:
     """A backtrace with no word of a signal, as people paste it. It may be of a program that is well."""
     text = cursor.line.text[cursor.line.text.rfind(cursor.match[0]) :]
-    if not _FIRST_FRAME.match(text):
+    if not (start := _FRAME_START.match(text)):
         return
     before = next(cursor.behind(), None)
     header = before and _THREAD.match(before.text)
     session = _Session(None)
     label = header[0].strip().rstrip(":") if header else None
-    session.stacks.append((header["thread"] if header else None, _FRAMES.read(cursor, label, first=text)))
+    session.add(cursor, start, header["thread"] if header else None, label)
     session.read(cursor, _LINES_BETWEEN_STACKS)
     stacks = session.failing_first(mark_handler)
-    if has_aborted(stacks[0]):
-        yield signal_finding(cursor, "SIGABRT", "the stack shows a call to abort", stacks)
-    elif len(stacks[0].frames) > 1:
-        yield cursor.finding(
-            "backtrace",
-            "gdb printed a stack, but not why the program stopped",
-            abort_category(stacks) or "crash",
-            stacks=stacks,
-            certain=_shows_crash(stacks[0]),
-        )
+    if len(stacks[0].frames) > 1:
+        yield stack_finding(cursor, "gdb", stacks, certain=_shows_crash(stacks[0]))
 
 
 READERS = [
@@ -210,8 +212,8 @@ READERS = [
     ),
     Reader(
         name="gdb",
-        triggers=("#0  ", "#0 0x", "#0 __"),
-        start=Pattern(r"#0 +\S.*"),
+        triggers=("#0  ", "#0 0x", "#0 __", *(f"#{index}  0x" for index in range(1, 10))),
+        start=Pattern(r"#\d +\S.*"),
         read=_read_bare,
         priority=70,
     ),

@@ -7,6 +7,7 @@ from firstfault.logs.lines import Line
 from firstfault.model import Frame, Stack
 from firstfault.patterns import Pattern
 from firstfault.readers.native.crashes import signal_finding, skip_echoes
+from firstfault.readers.native.fortran import RUNTIME_ERROR, signature
 from firstfault.readers.native.numbered import HASH_NUMBER, NumberedFrames
 from firstfault.readers.native.symbols import HEX
 from firstfault.readers.shared.categories import category_of
@@ -14,6 +15,7 @@ from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
 from firstfault.readers.shared.reader import Reader
 from firstfault.readers.shared.stacks import FrameGrammar, number
+from firstfault.readers.shared.tables import Message, table
 
 _AT = Pattern(r"at \S.*:\d+\b")
 _FRAMES = NumberedFrames(
@@ -70,6 +72,7 @@ def _read_error(cursor: Cursor) -> Iterator[Finding]:
         category_of(message, "exception"),
         stacks=_read_stacks(cursor),
         place=place,
+        signature=signature(message),
     )
     if cursor.lead.strip() and found["type"] == "ERROR STOP" and not finding.stacks:
         return  # a compiler quotes the statement
@@ -82,12 +85,16 @@ def _read_signal(cursor: Cursor) -> Iterator[Finding]:
     yield signal_finding(cursor, cursor.match["signal"], cursor.match["message"], _read_stacks(cursor))
 
 
+def _read_abort(cursor: Cursor) -> Iterator[Finding]:
+    yield signal_finding(cursor, "SIGABRT", "Program aborted", _read_stacks(cursor))
+
+
 READERS = [
     Reader(
         name="gfortran",
         about="gfortran's run-time errors, `error stop` and signals, with their backtraces",
         triggers=("Fortran runtime error: ", "Operating system error: "),
-        start=Pattern(r"(?P<type>Fortran runtime error|Operating system error): (?P<message>.+)"),
+        start=Pattern(rf"(?P<type>{RUNTIME_ERROR}|Operating system error): (?P<message>.+)"),
         read=_read_error,
         priority=40,
     ),
@@ -113,4 +120,11 @@ READERS = [
         read=_read_signal,
         priority=40,
     ),
+    Reader(
+        name="gfortran",
+        triggers=("Program aborted. Backtrace",),
+        start=Pattern(r"Program aborted\. Backtrace:"),
+        read=_read_abort,
+    ),
+    *table("gfortran", "", Message("STOP ", r"^STOP [1-9]\d{0,2}$", None, "other", "wrapper")),
 ]

@@ -7,13 +7,12 @@ from itertools import islice
 from firstfault.model import Category, Frame, Stack
 from firstfault.patterns import Pattern
 from firstfault.readers.native.crashes import (
-    abort_category,
     directly_follows,
     extended,
-    has_aborted,
     latest,
     mark_handler,
     signal_finding,
+    stack_finding,
 )
 from firstfault.readers.native.symbols import BACKTRACE_SYMBOLS, HEX
 from firstfault.readers.shared.cursor import Cursor
@@ -90,15 +89,8 @@ def _read_backtrace(cursor: Cursor) -> Iterator[Finding]:
             yield _with_reason(cursor, signal_finding(cursor, signal, line.text, [stack], line=line.number))
             return
     in_handler = mark_handler(stack.frames, in_handler=True)
-    if has_aborted(stack):
-        yield _with_reason(
-            cursor, signal_finding(cursor, "SIGABRT", "the stack shows a call to abort", [stack])
-        )
-        return
     # Libraries also print a stack with a warning, or with an error that is then caught.
-    message = "the program printed a stack, but not why"
-    category = abort_category([stack]) or "crash"
-    yield cursor.finding("backtrace", message, category, stacks=[stack], certain=in_handler)
+    yield _with_reason(cursor, stack_finding(cursor, "the program", [stack], certain=in_handler))
 
 
 READERS = [

@@ -1,4 +1,4 @@
-"""glog and Abseil: failed checks, fatal log lines and their handlers for signals. TensorFlow logs alike."""
+"""glog, Abseil and Folly: failed checks, fatal lines and handlers for signals. TensorFlow logs alike."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -19,7 +19,7 @@ _STAMP = r"\d{4}(?:\d{4})? \d\d:\d\d:\d+\.\d+ +\w+"
 _FRAME = FrameGrammar(
     "native",
     # Abseil adds the size of each frame.
-    rf"(?:PC: )?@ +(?P<address>{HEX}|\(nil\)|[0-9A-F]{{16}})"
+    rf"(?:PC: )?@ +(?P<address>{HEX}|\(nil\)|[0-9A-Fa-f]{{16}})"
     r"(?: +(?:\d+|\(unknown\)) )?(?: *(?P<function>.+))?$",
 )
 _STACK_TRACE = Pattern(r"\s*\*\*\* Check failure stack trace: \*\*\*")
@@ -30,7 +30,12 @@ _SIGNAL = Pattern(
     rf"\*\*\* (?P<message>(?P<signal>SIG[A-Z0-9]+) (?:\(@(?P<address>{HEX}|\(nil\))\) )?received"
     r"(?: by PID (?P<pid>\d+))?)"
 )
-_LOGGING = Pattern(r"LogMessage|logging_fail|::Fail\(")
+_FOLLY_SIGNAL = Pattern(
+    rf"\*\*\* Signal \d+ \((?P<message>(?P<signal>SIG[A-Z0-9]+))\) \((?P<address>{HEX})\) "
+    r"received by PID (?P<pid>\d+)"
+)
+_SOURCE_LINE = Pattern(r"\s*(?:-> )?(?P<file>\S+\.\w+):(?P<line>\d+)$")
+_LOGGING = Pattern(r"LogMessage|logging_fail|::Fail\(|CheckNotNull|DieIfNull|DieBecauseNull")
 _CHECK = Pattern(r"(?:Check failed|CHECK failed|Check failure): ")
 # TensorFlow logs these at the level of an error on any machine without a GPU, or with two plug-ins.
 _HARMLESS = Pattern(r"Unable to register \w+ factory|failed call to cuInit|cuptiGetTimestamp|[Cc]upti")
@@ -42,8 +47,15 @@ def _category(message: str, default: Category) -> Category:
     return "resource" if _NO_ROOM_ON_GPU.search(message) else category_of(message, default)
 
 
+def _add_source(frame: Frame, text: str) -> bool:
+    """Folly prints a frame's file on a line of its own."""
+    if (found := _SOURCE_LINE.match(text)) and not frame.file:
+        frame.file, frame.line = found["file"], number(found["line"])
+    return found is not None
+
+
 def _read_frames(cursor: Cursor) -> Stack:
-    stack = read_stack(cursor, _FRAME, gap=2, stop=_NEXT_REPORT)
+    stack = read_stack(cursor, _FRAME, gap=2, stop=_NEXT_REPORT, detail=_add_source)
     if more := cursor.take(_MORE_FRAMES):
         stack.label = f"and at least {more['count']} more frames"
     return stack
@@ -69,6 +81,20 @@ def _read_fatal(cursor: Cursor) -> Iterator[Finding]:
         blame="caller",
         test=running_test(cursor),
     )
+
+
+def _read_late_stack(cursor: Cursor) -> Iterator[Finding]:
+    """A failed check's stack, where other output has parted it from the message, or that was cut off."""
+    stack = _read_frames(cursor)
+    if not stack.frames:
+        return
+    finding = cursor.finding("Check failed", "a check failed", "assertion", stacks=[stack], blame="caller")
+    own = (one for one in reversed(cursor.log.findings[-20:]) if one.process == cursor.line.process)
+    fatal = next((one for one in own if one.format == "glog" and one.certain), None)
+    if fatal and fatal.place and not fatal.stacks:
+        _give_place(stack.frames, fatal.place)
+        finding = extended(cursor, fatal, finding)
+    yield finding
 
 
 def _give_place(frames: list[Frame], place: Frame) -> None:
@@ -123,7 +149,7 @@ _SOURCES = ("tensorflow/", "external/", "xla/", "./tensorflow/")
 READERS = [
     Reader(
         name="glog",
-        about="glog, Abseil and TensorFlow: failed checks, fatal lines, and the handlers for signals",
+        about="glog, Abseil, Folly and TensorFlow: failed checks, fatal lines, and the handlers for signals",
         triggers=(
             *_MONTHS,
             "F202",
@@ -150,5 +176,7 @@ READERS = [
         start=Pattern(rf"\bE(?:{_STAMP})? {_PLACE}\] (?P<message>.+)"),
         read=_read_error,
     ),
+    Reader(name="glog", triggers=("Check failure stack",), start=_STACK_TRACE, read=_read_late_stack),
     Reader(name="glog", triggers=("*** SIG",), start=_SIGNAL, read=_read_signal),
+    Reader(name="glog", triggers=("*** Signal ",), start=_FOLLY_SIGNAL, read=_read_signal),
 ]

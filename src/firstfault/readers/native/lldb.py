@@ -6,7 +6,13 @@ from itertools import islice
 from firstfault import limits
 from firstfault.model import Frame, Stack
 from firstfault.patterns import Pattern
-from firstfault.readers.native.crashes import abort_category, mark_handler_that_raised, signal_finding
+from firstfault.readers.native.crashes import (
+    abort_category,
+    advance,
+    mark_handler_that_raised,
+    signal_finding,
+    stack_finding,
+)
 from firstfault.readers.native.numbered import NumberedFrames
 from firstfault.readers.native.symbols import HEX
 from firstfault.readers.shared.cursor import Cursor
@@ -27,7 +33,7 @@ _FRAME = Pattern(
     rf"(?:(?P<address>{HEX})(?: +|$))?(?:(?P<module>[^`]+)`(?P<function>.*?))?"
     r"(?: \+ \d+)?(?: at (?P<file>[^:]+):(?P<line>\d+)(?::\d+)?)?(?: \[(?:opt|inlined|artificial)\])*$"
 )
-_ARGUMENTS = Pattern(r"\([\w$]*=.*")
+_ARGUMENTS = Pattern(r"\((?:[\w$]*|\(null\))=.*")
 _ESCAPE = Pattern(r"\\([#`_<>*\[\]])")  # an issue tracker's, when the paste had no fence
 _SIGNAL_OF = {
     "EXC_BAD_ACCESS": "SIGSEGV",
@@ -45,7 +51,7 @@ def _frame(text: str) -> Frame | None:
     outer, _, function = (found["function"] or "").rpartition(" [inlined] ")
     function = "" if "___lldb_unnamed_symbol" in function else _ARGUMENTS.sub("", function).partition("@")[0]
     return Frame(
-        known(function),
+        "operator()" if function == "operator" else known(function),
         found["file"],
         number(found["line"]),
         found["module"],
@@ -72,8 +78,7 @@ def _read_threads(cursor: Cursor) -> dict[str, Stack]:
                 break
         else:
             return stacks
-        for _ in range(skipped + 1):
-            cursor.next()
+        advance(cursor, skipped + 1)
         stack = _FRAMES.read(cursor, f"Thread {thread}", first=line.text)
         if thread not in stacks or len(stack.frames) > len(stacks[thread].frames):
             stacks[thread] = stack
@@ -104,6 +109,16 @@ def _read(cursor: Cursor) -> Iterator[Finding]:
     yield finding
 
 
+def _read_bare(cursor: Cursor) -> Iterator[Finding]:
+    """A backtrace pasted without its thread's line. One of a breakpoint has that line."""
+    if any(_STOP.search(line.text) for line in islice(cursor.behind(), 2)):
+        return
+    stack = _FRAMES.read(cursor, first=cursor.match[0])
+    if len(stack.frames) > 1:
+        mark_handler_that_raised(stack.frames)
+        yield stack_finding(cursor, "lldb", [stack], certain=False)
+
+
 READERS = [
     Reader(
         name="lldb",
@@ -112,5 +127,12 @@ READERS = [
         start=_STOP,
         read=_read,
         priority=40,
-    )
+    ),
+    Reader(
+        name="lldb",
+        triggers=("frame #0: 0x",),
+        start=Pattern(rf"frame #0: {HEX} \S+`.*"),
+        read=_read_bare,
+        priority=70,
+    ),
 ]

@@ -9,7 +9,7 @@ from msgspec import Struct
 from firstfault import limits
 from firstfault.model import Frame, Stack
 from firstfault.patterns import Pattern
-from firstfault.readers.native.crashes import mark_handler_that_raised, signal_finding
+from firstfault.readers.native.crashes import advance, mark_handler_that_raised, signal_finding, stack_finding
 from firstfault.readers.native.symbols import BACKTRACE_SYMBOLS, HEX
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
@@ -20,7 +20,7 @@ _THREAD = Pattern(
     r"\s*(?P<name>Thread \d+)(?P<crashed> Crashed)?:(?::.*)?$|\s*(?P<last>Last Exception Backtrace)"
 )
 _END = Pattern(r"\s*(?:Thread \d+ crashed with|Binary Images:|Exception Type:)")
-_DETAIL = Pattern(r"\s*(?:Exception (?:Codes|Subtype)|Termination Reason): +(?P<text>.+)")
+_DETAIL = Pattern(r"\s*(?:Exception (?:Codes|Subtype)|Termination Reason): +(?P<text>[^0\s].*)")
 _REASON = Pattern(r"\s*(?:Library not loaded|Symbol not found|Assertion failed|\*\*\* Terminating app).*")
 _ADDRESS = Pattern(rf" at (?P<address>{HEX})")
 _PROCESS = Pattern(r"\s*Process: .*\[(?P<pid>\d+)\]")
@@ -71,6 +71,14 @@ def _read_text(cursor: Cursor) -> Iterator[Finding]:
     pid = number(process["pid"]) if process else None
     cursor.log.memory["macos-crash"] = True
     yield _finding(cursor, cursor.match["signal"] or "SIGSEGV", [first, *details], stacks, pid)
+
+
+def _read_thread(cursor: Cursor) -> Iterator[Finding]:
+    """The crashed thread, pasted without the report's head."""
+    stack = read_stack(cursor, BACKTRACE_SYMBOLS, label=cursor.match["name"], gap=1, stop=_THREAD)
+    if stack.frames:
+        mark_handler_that_raised(stack.frames)
+        yield stack_finding(cursor, "the crash reporter", [stack], certain=True)
 
 
 class _IpsFrame(Struct, rename="camel"):
@@ -137,7 +145,7 @@ def _read_ips(cursor: Cursor) -> Iterator[Finding]:
                 if len(lines) > 2000 or lines.count("}") > 20:
                     return
                 continue  # without indentation, an inner object ends alike
-            cursor.take_while(bool, len(lines))
+            advance(cursor, len(lines))
             order = sorted(range(len(report.threads)), key=lambda index: not report.threads[index].triggered)
             stacks = [_ips_stack(report, index) for index in order]
             error = report.exception
@@ -153,6 +161,12 @@ READERS = [
         triggers=("Exception Type: ",),
         start=Pattern(r"Exception Type: +(?P<exception>EXC_\w+)(?: \((?P<signal>SIG\w+))?"),
         read=_read_text,
+    ),
+    Reader(
+        name="macos-crash",
+        triggers=(" Crashed:",),
+        start=Pattern(r"(?P<name>Thread \d+) Crashed:"),
+        read=_read_thread,
     ),
     Reader(
         name="macos-crash",

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from firstfault import limits
 from firstfault.model import Frame, Stack
 from firstfault.patterns import Pattern
+from firstfault.readers.native.crashes import advance
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.stacks import FrameParser
 
@@ -79,8 +80,7 @@ class NumberedFrames:
                     return None
                 # The very next number is a frame even if it is cut short or in an unknown layout.
                 if (index == last + 1 and index > 0 and not strays) or self.starts(line.text):
-                    for _ in range(skipped + 1):
-                        cursor.next()
+                    advance(cursor, skipped + 1)
                     return line.text
             if not (self._filler and self._filler.match(line.text)):
                 strays += 1

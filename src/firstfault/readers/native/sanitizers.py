@@ -1,12 +1,19 @@
 """The reports of ASan, HWASan, LSan, MSan and TSan, from GCC, Clang and MSVC, and UBSan's fatal signals."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 
 from firstfault import limits
-from firstfault.model import Category, Stack
+from firstfault.model import Category, Frame, Stack
 from firstfault.patterns import Pattern
-from firstfault.readers.native.crashes import abort_category, directly_follows, extended, latest
+from firstfault.readers.native.crashes import (
+    abort_category,
+    advance,
+    directly_follows,
+    extended,
+    has_aborted,
+    latest,
+)
 from firstfault.readers.native.numbered import HASH_NUMBER, NumberedFrames
 from firstfault.readers.native.symbols import HEX, symbolized_frame
 from firstfault.readers.shared.cursor import Cursor
@@ -78,6 +85,7 @@ _ADDRESS = Pattern(rf"address (?P<address>{HEX})")
 _REGISTERS = Pattern(rf" (?:\(|at )pc {HEX}.*| \(pid=\d+\)$")
 _PROCESS = Pattern(r"\(pid=(?P<pid>\d+)\)")
 _SUMMARY_PLACE = Pattern(r"(?P<kind>.*?) (?P<place>\S+:\d+|\(\S+\+0x\w+\)).*?(?: in (?P<function>.+))?$")
+_NOT_THE_ACCESS = Pattern(r"freed by|allocated by|created|in frame|was stored|^Previous|^Location")
 _STRAY_LINES = 4
 _OWN_LINES = 600
 
@@ -102,11 +110,15 @@ def _read_body(cursor: Cursor) -> tuple[list[Stack], list[str], str | None]:
             continue
         if len(said) < _OWN_LINES:
             said.append(text.strip())
-        if text.endswith((":", "in frame")) or _ACCESS.match(text):
-            label = text.strip().rstrip(":") if not text.lstrip().startswith("==") else None
-        elif "<empty stack>" in text or "[failed to restore" in text:
-            label = None
+        label = _label(text, label)
     return stacks, said, None
+
+
+def _label(text: str, earlier: str | None) -> str | None:
+    """The heading that the next stack has after this line."""
+    if text.endswith((":", "in frame")) or _ACCESS.match(text) or "Uninitialized value was" in text:
+        return text.strip().rstrip(":") if not text.lstrip().startswith("==") else None
+    return None if "<empty stack>" in text or "[failed to restore" in text else earlier
 
 
 def _next_own_line(cursor: Cursor) -> str | None:
@@ -117,8 +129,7 @@ def _next_own_line(cursor: Cursor) -> str | None:
                 return None
             if not (_OWN_LINE.match(text) or SANITIZER_FRAMES.starts(text)):
                 continue
-        for _ in range(skipped + 1):
-            cursor.next()
+        advance(cursor, skipped + 1)
         return text
     return None
 
@@ -216,16 +227,54 @@ def _was_foretold(finding: Finding, warning: Finding) -> bool:
     return any(frame.line == place.line and (frame.file or "").endswith(name) for frame in frames)
 
 
+def _stacks_behind(cursor: Cursor) -> tuple[list[Stack], int]:
+    """The stacks of a report that has lost its head, and the number of its first line."""
+    floor = max((one.span[1] for one in cursor.log.findings[-1:]), default=0)
+    lines = list(
+        takewhile(
+            lambda line: (
+                line.number > floor
+                and (not line.text or _OWN_LINE.match(line.text) or SANITIZER_FRAMES.starts(line.text))
+            ),
+            islice(cursor.behind(), _OWN_LINES),
+        )
+    )
+    stacks: list[Stack] = []
+    label, in_stack = None, False
+    for line in reversed(lines):
+        if numbered := HASH_NUMBER.match(line.text):
+            if not in_stack:
+                stacks.append(Stack(label))
+            stacks[-1].frames.append(symbolized_frame(line.text[numbered.end() :]) or Frame())
+        label, in_stack = None if numbered else _label(line.text, label), numbered is not None
+    if not stacks or _NOT_THE_ACCESS.search(stacks[0].label or ""):
+        return [], cursor.line.number
+    return stacks, lines[-1].number
+
+
 def _read_summary(cursor: Cursor) -> Iterator[Finding]:
-    """A summary whose report is not in the log."""
+    """A summary whose report is not in the log, or has lost its head."""
     if cursor.log.memory.get("sanitizers", {}).pop(cursor.line.tags, False):
         return
     text, place = cursor.match["text"], None
     if found := _SUMMARY_PLACE.match(text):
         place = symbolized_frame(f"{found['function'] or ''} {found['place']}".strip())
     kind = "memory-leak" if " leaked in " in text else _kind(found["kind"] if found else text)[0]
-    category = _category(cursor.match["tool"], kind, [])
-    yield cursor.finding(kind, text, category, place=place, signature=kind)
+    stacks, first = _stacks_behind(cursor)
+    category = _category(cursor.match["tool"], kind, stacks)
+    span = (first, cursor.line.number)
+    yield cursor.finding(kind, text, category, stacks=stacks, span=span, place=place, signature=kind)
+
+
+def _read_fuzzer(cursor: Cursor) -> Iterator[Finding]:
+    stacks, _, _ = _read_body(cursor)
+    text = cursor.match["text"]
+    category = abort_category(stacks) or "crash"
+    if text.startswith(("timeout", "out-of-memory")):
+        category = "timeout" if text.startswith("timeout") else "resource"
+    # It does not name the signal, but a call to `abort` shows in the stack.
+    facts = {"signal": "SIGABRT"} if stacks and has_aborted(stacks[0]) else {}
+    yield cursor.finding("libFuzzer", text, category, stacks=stacks, facts=facts)
 
 
 def _readers(name: str, tool: str, about: str) -> Iterator[Reader]:
@@ -243,4 +292,13 @@ def _readers(name: str, tool: str, about: str) -> Iterator[Reader]:
     )
 
 
-READERS = [reader for name, tool, _, about in _TOOLS for reader in _readers(name, tool, about)]
+READERS = [
+    *(reader for name, tool, _, about in _TOOLS for reader in _readers(name, tool, about)),
+    Reader(
+        name="libfuzzer",
+        about="libFuzzer's deadly signals, and its limits on time and memory",
+        triggers=("ERROR: libFuzzer: ",),
+        start=Pattern(rf"{_PID}ERROR: libFuzzer: (?P<text>.+)"),
+        read=_read_fuzzer,
+    ),
+]

@@ -48,6 +48,7 @@ _DEATHS = (
 )
 _ZSH = rf"(?:zsh: |\[\d+\] +[+-]? *(?P<pid>\d+) )(?P<words>{'|'.join(_ZSH_WORDS)}){_CORE}  +(?P<command>.*)"
 _FISH = r"fish: .*'(?P<command>.*)' terminated by signal (?P<words>SIG\w+)"
+_JETBRAINS = r"Process finished with exit code \d+ \(interrupted by signal \d+: ?(?P<words>SIG\w+)\)"
 
 # The script and its line, as bash and then dash or zsh put them, or only the shell's name.
 _WHO = (
@@ -108,14 +109,17 @@ def _read_death(cursor: Cursor) -> Iterator[Finding]:
     facts = {"signal": signal}
     if command := found.get("command"):
         facts["command"] = command
+    test = running_test(cursor)
+    # Earlier tests' failures do not explain a crash in this one.
+    is_new = test is not None and any(one.test not in (None, test) for one in cursor.log.findings[-1:])
     yield cursor.finding(
         signal,
         words + (" (core dumped)" if "(core dumped)" in cursor.match[0] else ""),
         signal_category(signal),
-        standing="wrapper",
+        standing="fault" if is_new and signal_category(signal) == "crash" else "wrapper",
         certain=signal != "SIGTERM",  # scripts end their own background jobs that way
         pid=number(found.get("pid")),
-        test=running_test(cursor),
+        test=test,
         facts=facts,
     )
 
@@ -159,6 +163,7 @@ READERS = [
         priority=90,
     ),
     Reader(name="shell", triggers=("fish: ",), start=Pattern(_FISH), read=_read_death, priority=90),
+    Reader(name="shell", triggers=("(interrupted by signal",), start=Pattern(_JETBRAINS), read=_read_death),
     *(
         Reader(
             name="shell",

@@ -12,7 +12,7 @@ BACKTRACE_SYMBOLS = FrameGrammar(
     rf"(?P<module>[^\s(\[][^(\[]*)\((?:\+(?P<offset>{HEX}|0))?\) ?\[(?P<address>{HEX})\]$",
     rf"(?P<module>[^\s(\[][^(\[]*)\((?P<function>.+?)(?: ?[+-] ?(?:{HEX}|\d+))?\) ?\[(?P<address>{HEX})\]$",
     rf"(?P<module>[^\s(\[]*) ?\[(?P<address>{HEX}|\(nil\))\]$",
-    rf"\d+\s+(?P<module>\S.*?)\s+(?P<address>{HEX})(?: (?:{HEX}|\?\?\?)(?: \+ \d+)?)?$",
+    rf"\d+\s+(?P<module>\S.*?)\s+(?P<address>{HEX})(?: (?:{HEX}|\?\?\?|0|<redacted>)(?: \+ \d+)?)?$",
     rf"\d+\s+(?P<module>\S.*?)\s+(?P<address>{HEX}) (?P<function>.+?) \+ \d+"
     r"(?: \((?P<file>[^():]+):(?P<line>\d+)\))?(?P<inlined> \[inlined\])?$",
     rf"(?P<address>{HEX}) <(?P<function>.+?)(?:\+{HEX})?> at (?P<module>\S+)$",

@@ -12,13 +12,14 @@ from firstfault import limits
 from firstfault.logs.lines import Line
 from firstfault.model import Category, Frame, Stack
 from firstfault.patterns import Match, Pattern
-from firstfault.readers.native.crashes import mark_handler, signal_finding
+from firstfault.readers.native.crashes import advance, mark_handler, signal_finding
 from firstfault.readers.native.symbols import BACKTRACE_SYMBOLS, HEX
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
 from firstfault.readers.shared.reader import Reader
 from firstfault.readers.shared.signals import signal_name
 from firstfault.readers.shared.stacks import FrameGrammar, number
+from firstfault.readers.shared.tables import Message, table
 
 _SENDER = r"\[(?P<host>[\w.-]+) *: *(?P<pid>\d+) *:\w+(?: *: *(?P<tid>\d+))? *\] +"
 _CAUGHT = Pattern(rf"(?:{_SENDER})?Caught signal (?P<signal>\d+) \((?P<message>.*)\)")
@@ -63,8 +64,7 @@ def _take_next(cursor: Cursor, awaits_stack: bool) -> Line | None:
         if _OPENING.search(text) or (
             is_near and (_CAUGHT.search(text) or _CLOSING.match(text) or _frame(text))
         ):
-            for _ in range(skipped + 1):
-                cursor.next()
+            advance(cursor, skipped + 1)
             return line
     return None
 
@@ -171,4 +171,15 @@ READERS = [
         priority=40,
     ),
     Reader(name="ucx", triggers=("==== backtrace ",), start=_OPENING, read=_read_stack, priority=40),
+    *table(
+        "ucx",
+        "",
+        Message(  # UCX often has another transport to fall back on
+            " UCX  ERROR ",
+            r"UCX  ERROR +(?P<message>.*(?:unreachable|[Tt]imed out|timeout|Connection (?:refused|reset)).*)",
+            "UCX error",
+            "network",
+            certain=False,
+        ),
+    ),
 ]

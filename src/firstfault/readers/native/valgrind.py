@@ -17,7 +17,8 @@ from firstfault.readers.shared.reader import Reader
 from firstfault.readers.shared.running_test import running_test
 from firstfault.readers.shared.stacks import FrameGrammar, number
 
-_TAG = r"==(?:[\d:.]+ )?(?P<pid>\d+) ?== ?"  # `--time-stamp=yes` puts a time before the pid
+# `--time-stamp=yes` puts a time before the pid. Stars mark the words of a replaced library function.
+_TAG = r"(?:==|\*\*)(?:[\d:.]+ )?(?P<pid>\d+) ?(?:==|\*\*) ?"
 _TAGGED = Pattern(rf"\s*{_TAG}")
 _FRAME = FrameGrammar(
     "native",
@@ -32,6 +33,7 @@ _GOES_ON = Pattern(
 )
 _ADDRESS = Pattern(rf"(?:Address|at address) (?P<address>{HEX})(?: is (?P<region>.*))?")
 _FOREIGN_LINES = 40
+_NULL_PAGE = 4096
 
 
 class _Kind(NamedTuple):
@@ -58,6 +60,8 @@ _KINDS = (
         ("= Syscall param", "= Unaddressable byte"), r"(?:Syscall param|Unaddressable byte)", "bad-argument"
     ),
     _Kind(("= Source and destination",), r"Source and destination overlap", "overlap"),
+    _Kind(("_chk: buffer overflow",), r"\*{3} \w+_chk: buffer overflow detected", "overflow check"),
+    _Kind(("* new/new[] failed",), r"new/new\[\] failed", "out-of-memory", "resource"),
     _Kind(("= Jump to the invalid",), r"Jump to the invalid address", "invalid-jump"),
     _Kind(
         (" lost in loss record",),
@@ -118,7 +122,7 @@ def _read_body(cursor: Cursor) -> tuple[list[Stack], list[str], list[Line]]:
             name = (frame.function or "").partition("@")[0]  # less the symbol's version
             frame.function = None if name in ("", "UnknownInlinedFun") else name
             stacks[-1].frames.append(frame)
-        else:
+        elif not text.startswith("Locks held:"):
             said.append(text)
         in_stack = frame is not None
     numbers = {line.number for line in lines}
@@ -135,16 +139,25 @@ def _read_error(kind: _Kind, cursor: Cursor) -> Iterator[Finding]:
     facts = {name: value for name, value in cursor.match.groupdict().items() if value and name != "pid"}
     message = facts.pop("message").partition(" in loss record")[0]
     stacks, said, lines = _read_body(cursor)
+    if (
+        kind.type == "bad-argument"
+        and stacks
+        and any("libunwind" in (f.module or "") for f in stacks[0].frames[:3])
+    ):
+        return  # it passes an address to the kernel to learn whether that is readable
     where = next((found for text in said if (found := _ADDRESS.match(text))), None)
     if where:
         facts |= {"address": hex(int(where["address"], 16)), "region": where["region"] or ""}
+        if kind.type.startswith("invalid-") and "size" in facts and int(where["address"], 16) < _NULL_PAGE:
+            facts["signal"] = "SIGSEGV"  # which the program's own handler may report next
+    # What is lost indirectly hangs from a definite leak, and what is possibly lost is often in use.
+    follows = "leak" in facts and (facts["leak"] != "definitely" or _explains_leak(cursor, stacks))
     yield cursor.finding(
         kind.type,
         f"{message}\n{where[0]}" if where else message,
         kind.category,
         stacks=stacks,
-        # What is lost indirectly hangs from a definite leak, and what is possibly lost is often in use.
-        standing={"indirectly": "follow-on", "possibly": "follow-on"}.get(facts.get("leak", ""), "fault"),
+        standing="follow-on" if follows else "fault",
         certain=facts.get("leak") != "possibly",
         test=running_test(cursor),
         facts=facts,
@@ -158,10 +171,21 @@ def _earlier(cursor: Cursor) -> list[Finding]:
     return [one for one in cursor.log.findings[-50:] if one.format == "valgrind" and one.pid == pid]
 
 
+def _explains_leak(cursor: Cursor, stacks: list[Stack]) -> bool:
+    """A process that dies frees nothing, and neither does a free that was refused."""
+    return any(
+        "signal" in one.facts
+        or (one.type == "invalid-free" and any(other.frames == stacks[0].frames for other in one.stacks))
+        for one in (_earlier(cursor) if stacks else ())
+    )
+
+
 def _read_signal(cursor: Cursor) -> Iterator[Finding]:
     stacks, said, lines = _read_body(cursor)
     where = next((found for text in said if (found := _ADDRESS.search(text))), None)
     message = said[0] if where else cursor.match["message"]
+    if overflow := next((text for text in said if text.startswith("Stack overflow in thread")), None):
+        message = overflow
     address = where["address"] if where else None
     finding = signal_finding(
         cursor, cursor.match["signal"], message, stacks, address=address, **_extent(cursor, lines)
