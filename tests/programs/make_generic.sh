@@ -1,7 +1,7 @@
 #!/bin/bash
 # Remakes the examples of the tools in readers/generic. Those whose names end in -written.log are not made here.
 # Needs Debian's ruby-rspec, rake, rubocop, phpunit, composer, elixir, erlang-eunit, erlang-dev, bats, ghc, scala, clojure,
-# shellcheck, git and curl, and eslint, flake8, mypy, ruff and pre-commit on the PATH.
+# ruby-bundler, erlang-common-test, rebar3, shellcheck, git, curl and wget, and eslint, flake8, mypy, pyright, ruff and pre-commit on the PATH.
 source "$(dirname "$0")/record.sh"
 
 try() { # FORMAT CASE SCRIPT
@@ -11,6 +11,7 @@ try() { # FORMAT CASE SCRIPT
 try ruby uncaught 'ruby report.rb'
 try ruby rake-task 'rake release'
 try ruby rake-command 'rake check'
+try ruby missing-gem 'bundle install --local'
 try rspec failures 'rspec cart_spec.rb'
 try rspec pending-passes 'rspec cart_spec.rb -e empty -e discount'
 try minitest failures 'ruby cart_test.rb --seed 1'
@@ -24,6 +25,9 @@ try exunit failures 'elixir cart_test.exs'
 try elixir uncaught 'elixir import.exs'
 try erlc unbound 'erlc cart.erl'
 try eunit failure 'erlc cart_tests.erl && erl -noshell -eval "eunit:test(cart_tests, [verbose])" -s init stop'
+try eunit common-test 'erl -noshell -eval "ct:run_test([{suite, cart_SUITE}]), halt(1)."'
+try eunit rebar3-common-test 'mkdir src test && mv cart_SUITE.erl test && touch rebar.config &&
+    echo "{application, cart, [{vsn, \"1\"}, {description, \"\"}, {applications, []}]}." >src/cart.app.src && rebar3 ct'
 try tap test-more 'perl cart.t'
 try tap prove 'prove cart.t'
 try tap bats 'bats --tap cart.bats'
@@ -32,6 +36,7 @@ try scalac type-error 'scalac Cart.scala'
 try clojure-test failure 'clojure cart_test.clj'
 try eslint errors 'eslint --no-config-lookup --rule no-unused-vars:error --rule no-undef:error cart.js'
 try mypy return-type 'mypy cart.py'
+try mypy pyright 'pyright cart.py'
 try flake8 undefined-name 'flake8 cart.py'
 try flake8 ruff 'ruff check --isolated cart.py'
 try shellcheck unquoted 'shellcheck clean.sh'
@@ -45,3 +50,4 @@ until port=$(grep -o 'port [0-9]*' server.txt); do sleep 0.1; done
 export no_proxy=127.0.0.1
 record git/missing-repository git clone "http://127.0.0.1:${port#port }/shop.git"
 record curl/not-found curl -fsS "http://127.0.0.1:${port#port }/prices.csv"
+record curl/wget wget "http://127.0.0.1:${port#port }/prices.csv"

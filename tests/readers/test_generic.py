@@ -25,6 +25,7 @@ def github_step(command, *output):
 EXIT = "##[error]Process completed with exit code 1."
 COLUMN = "The column orders.tax exists already"
 CURRENCY = "shop.toml names the currency XYZ, which is unknown"
+PAGES = ["Compiling a page"] * 12
 TRACEBACK = ("Traceback (most recent call last):", '  File "feed.py", line 3, in <module>', "KeyError: 'eur'")
 
 
@@ -112,6 +113,23 @@ def test_a_stop_by_the_ci_system_is_the_cause(line, type, category):
         (["Loading the index failed", "Goodbye"], 2),
         (["the index has a cycle", "Wrote report.html"], 2),
         (["the index has a cycle", "hint: draw it", "+ exit 1"], 2),
+        (["the index has a cycle", "You can run `draw` to see it"], 2),
+        (["rm: cannot remove 'out': No such file or directory", *PAGES, "the index has a cycle"], 15),
+        (["error: no cache", *PAGES, "the index is invalid"], 15),
+        (["error: bad key", *["Removing a container"] * 12, "the pool is not available"], 2),
+        (["checking the tag", "+ grep -q 1.2 NEWS"], 3),
+        (["the tag is 1.3", "+ test 1 = 0", "+ exit 1"], 2),
+        (["Comparing", "--- a.txt\t2024-05-01 10:00:00", "+++ b.txt", "@@ -1 +1 @@", "-a", "+b"], 3),
+        (["Comparing", "3c3", "< a", "---", "> b"], 3),
+        (["1) adds tax", "    too slow", "2) splits the bill", "    too slow"], 2),
+        (["[err]: adds tax", "[ok]: error on a bad price", "Goodbye"], 2),
+        (["00:01 +3 -1: adds tax [E]", "00:02 +4 -1: throws an error when empty"], 2),
+        (["the index has a cycle at walk.pl line 4.", "BEGIN failed--compilation aborted", "Goodbye"], 2),
+        (["a.wren:1: no module tax:", "  not in lib", "stack traceback:", "  a.wren:1: in main chunk"], 2),
+        (["fatal: the port is closed", "...ignoring", "fatal: no service"], 4),
+        (["FILE: Cart.php", " 12 | ERROR | The brace is misplaced", "Time: 1s"], 3),
+        (["Failed tests:", "-------------", "adds tax", "1 failure"], 4),
+        (["error: bad key", *["a word"] * 25, "error: bad value", *["a word"] * 9], 2),
     ],
 )
 def test_shape_and_place_choose_the_line(output, line):
@@ -126,6 +144,31 @@ def test_a_specific_finding_needs_no_guess():
 def test_an_exception_that_the_step_outlived_yields_to_a_failed_test():
     [root] = travis(*TRACEBACK, *["Compiling a page"] * 200, "FAIL adds_tax").roots
     assert root.message == "FAIL adds_tax"
+
+
+@pytest.mark.parametrize("error", [TRACEBACK, ["./check: line 3: lsb_release: command not found"]])
+@pytest.mark.parametrize("ending", [["the index is invalid"], ["cart.c:3:1: error: expected ';'"]])
+def test_an_error_that_work_followed_yields_to_what_ended_the_step(error, ending):
+    report = travis(*error, *PAGES, *PAGES, *ending)
+    assert [root.line for root in report.roots] == [len(error) + 26]
+
+
+def test_an_error_that_work_followed_stays_if_nothing_else_went_wrong():
+    [root] = travis(*TRACEBACK, *PAGES, *PAGES, "Goodbye").roots
+    assert root.type == "KeyError"
+
+
+def test_the_exit_hook_of_travis_on_macos_is_no_cause():
+    [root] = travis(COLUMN, "/Users/travis/build.sh: line 16: shell_session_update: command not found").roots
+    assert root.message == COLUMN
+
+
+def test_a_travis_log_without_a_verdict_is_judged_by_its_last_command():
+    start = ("travis_time:start:0a", "$ ./fetch || true", *TRACEBACK, "travis_time:start:0b", "$ ./check")
+    fatal = "PHP Fatal error:  Cannot open feed.csv in /srv/feed.php on line 3"
+    assert [root.line for root in read(*start, fatal, "OK (4 tests, 5 assertions)").roots] == [8]
+    assert [root.line for root in read(*start, "error: bad key", "Goodbye").roots] == [8]
+    assert read("travis_time:start:0b", "$ ./check", *PAGES).outcome == "unknown"
 
 
 def test_an_error_in_a_step_that_passed_is_recovered():
@@ -201,6 +244,11 @@ def test_a_line_above_a_wrapper_is_better_than_the_wrapper():
         "L2 error: 3.1e-07",
         "error: 0.0031",
         "Error: None",
+        "Error: mean 0.31, max 0.9",
+        "CRITICAL temperature Tc = 2.269",
+        "E: -76.4 Hartree",
+        "FATAL:  terminating connection due to administrator command",
+        "12 examples, 3 failures injected",
         "ERROR SUMMARY: 0 errors from 0 contexts",
         "test_error_handling ... ok",
         "Wrote errors.csv",
@@ -240,6 +288,9 @@ def test_a_plain_log_is_not_failed_on_thin_evidence(ending):
         ("dotnet/failed-test-written", "exception", "Shop.Tests.CartTests.FindsCheapest", "Cart.cs", 21),
         ("eslint/errors", "compile", None, "cart.js", 1),
         ("mypy/return-type", "compile", None, "cart.py", 2),
+        ("mypy/pyright", "compile", None, "cart.py", 2),
+        ("scalac/scala-3-written", "compile", None, "Cart.scala", 2),
+        ("dotnet/unhandled-written", "exception", None, "Cart.cs", 21),
         ("flake8/undefined-name", "compile", None, "cart.py", 2),
         ("flake8/ruff", "compile", None, "cart.py", 2),
         ("rubocop/offense", "compile", None, "cart.rb", 4),
@@ -267,6 +318,20 @@ def test_a_known_tool_s_failure_has_its_test_and_its_place(name, category, test,
 def test_the_report_has_the_runner_s_counts(name, counts):
     tests = example(name).tests
     assert (tests.passed, tests.failed, tests.errored, tests.skipped) == counts
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("eunit/common-test", "{badmatch,118}"),
+        ("eunit/rebar3-common-test", "{badmatch,118}"),
+        ("ruby/missing-gem", "Could not find gem 'price-list"),
+        ("curl/wget", "ERROR 404"),
+    ],
+)
+def test_a_known_tool_s_message_is_the_cause(name, words):
+    [root] = example(name).roots
+    assert words in root.message and not root.guess
 
 
 def test_the_word_retrying_inside_a_report_is_no_retry():

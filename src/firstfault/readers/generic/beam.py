@@ -80,6 +80,12 @@ READERS = [
             "assertion",
             details=(r"%%% \w+ ==> (?P<message>[^:]*(?:\{.*)?)$",),
         ),
+        Block(
+            " failed on line ",
+            r"^(?P<test>\w+_SUITE:\w+) failed on line \d+$",
+            "assertion",
+            details=(r"Reason: (?P<message>.+)",),
+        ),
         Totals(
             ".  Skipped: ",
             r"Failed: (?P<failed>\d+)\.  Skipped: (?P<skipped>\d+)\.  Passed: (?P<passed>\d+)\.",

@@ -39,7 +39,7 @@ READERS = [
         "ghc",
         _ABOUT,
         Block(
-            ": error:",
+            (".hs:", ".lhs:"),
             rf"{_PLACE} error:(?: \[[^\]]*\])*(?: (?P<message>.+))?$",
             "compile",
             "error",

@@ -1,11 +1,13 @@
 """Picks the line that states why a stretch of output failed, by its shape and its place."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from math import inf, log2
+from operator import attrgetter
 from typing import NamedTuple
 
 from firstfault.logs.lines import Line
+from firstfault.patterns import Pattern
 from firstfault.readers.generic import shapes
 from firstfault.readers.generic.lookback import lines_holding
 from firstfault.readers.generic.shapes import Shape
@@ -19,12 +21,21 @@ CLEAR = 3.0  # ... or the line has to speak for itself
 _TAIL_LINES = 250  # judged one by one; above them, only the lines with one of the words below
 _FAR_LINES = 250
 _FAR_WORDS = ("rror", "ERROR", "FAIL", "Fail", "not ok", "arning:", "✗", "✘", "✖", "❌")
-_LAST_WORDS = {shapes.PLAIN: 1.0, shapes.NOTICE: 0.4}  # lines that count only at the very end
+_LAST_WORDS = {
+    shapes.PLAIN: 1.0,
+    shapes.NOTICE: 0.4,
+    shapes.CHECK: 1.1,
+}  # lines that count only at the very end
+_WORDY = (shapes.PLAIN, shapes.COMPLAINT, shapes.LOGGED)  # what follows such a line may say more than it
+_NUMBERED = Pattern(r"\s*\d{1,3}\) \S")
+_EXCUSE = Pattern(r"\W*[Ii]gnor(?:ing|ed)\W*$")
 _CLOSING_LINES = 3  # of progress, which may follow a step's last words
 _FADING, _SLOW_FADING = 0.45, 0.2  # what a line loses each time its distance doubles
+_MOST_SURVIVED = 1.5  # what an error loses, at most, because work went on after it
 _COUNTED_SCORE = 0.5
 _SAME_LIST = 60  # lines between two entries of one list of failures
 _SAME_BURST = 30  # lines between two errors of one command
+_WORK_LINES = 10
 _DETAIL_LINES = 8
 _STACK_FRAMES = 2
 
@@ -34,6 +45,7 @@ class Candidate(NamedTuple):
     shape: Shape
     distance: int  # how much was printed after it, not counting asides
     progress: int = 0  # how many of those lines show work that went well
+    work: int = 0  # the same, less what a cleanup prints
     is_detailed: bool = False  # the next line says more about it
     finding: Finding | None = None  # a specific reader's report of it, which was not sure that it did harm
 
@@ -41,9 +53,15 @@ class Candidate(NamedTuple):
     def score(self) -> float:
         if self.shape in _LAST_WORDS:
             return _LAST_WORDS[self.shape] / (1 + self.distance)
-        return self.shape.weight - (_SLOW_FADING if self.shape.lasting else _FADING) * log2(
-            1 + self.distance / 4
-        )
+        fading = _SLOW_FADING if self.shape.lasting else 2 * _FADING if self.shape.is_brief else _FADING
+        return self.shape.weight - fading * log2(1 + self.distance / 4)
+
+    @property
+    def rank(self) -> float:
+        """Its score against other lines. Work that went on shows that an error did not end the step."""
+        if self.shape.lasting or self.shape in _LAST_WORDS:
+            return self.score
+        return self.score - min(0.5 * log2(1 + self.work / 2), _MOST_SURVIVED)
 
 
 class Stretch:
@@ -63,19 +81,29 @@ class Stretch:
         best = None
         for candidate in self._candidates():
             candidates.append(candidate)
-            best = candidate if best is None or candidate.score > best.score else best
+            best = candidate if best is None or candidate.rank > best.rank else best
             self._horizon = _horizon(best, candidate)
+        if best and best.score < at_least:
+            best = max(candidates, key=attrgetter("score"))
         if best is None or best.score < at_least:
             return None
         if best.shape is shapes.PLAIN and best.line.indent:
             return self._start_of_indented(best)
         if best.shape is shapes.TALLY:  # what was counted stands above it
             others = [other for other in candidates if other.shape.weight > best.shape.weight]
-            counted = max(others, key=_score, default=None)
-            if not counted or counted.score < _COUNTED_SCORE:
+            counted = max(others, key=attrgetter("rank"), default=None)
+            if not counted or counted.rank < _COUNTED_SCORE:
                 return self._start_of_block(best)
             best = counted
         return _start_of_group(best, candidates[candidates.index(best) + 1 :])
+
+    def shows_work(self, first: int, last: int) -> bool:
+        """Whether the lines between the two show that work went on."""
+        if last < self.last - _TAIL_LINES:
+            return False
+        near = takewhile(lambda line: line.number > first, islice(_from_here(self._cursor), _TAIL_LINES))
+        work = (line for line in near if line.number < last and shapes.is_work(line.text))
+        return len(list(islice(work, _WORK_LINES))) == _WORK_LINES
 
     def _start_of_indented(self, last: Candidate) -> Candidate:
         """Output that ends on indented lines ends on a stack or a list, whose top says the most."""
@@ -132,7 +160,8 @@ class Stretch:
         head = candidate.line
         lines = [head]
         following = (line for line in reversed(self._seen) if line.number > head.number and line.text)
-        for line in islice((line for line in following if line.tags == head.tags), _DETAIL_LINES):
+        own = (line for line in following if line.tags == head.tags and line.text.strip("-= \t"))
+        for line in islice(own, _DETAIL_LINES):
             is_announced = len(lines) == 1 and (head.text.endswith(":") or shapes.is_heading(head.text))
             if line.number > lines[-1].number + 3 or not (
                 is_announced or shapes.depth(line.text) > shapes.depth(head.text)
@@ -172,7 +201,7 @@ class Stretch:
             for found in self.findings[-_FAR_LINES:]
             for number in (found.line, *(line.number for line in found.lines))
         }
-        distance = progress = frames = details = 0
+        distance = progress = work = frames = details = 0
         below: tuple[Line, Shape] | None = None
         for line, passed_over in self._lines():
             if distance - details > self._horizon:
@@ -182,35 +211,39 @@ class Stretch:
             if found := reports.get(line.number):
                 if found.line == line.number and found.standing == "fault":
                     shape = shapes.TEST if found.test else shapes.ERROR
-                    yield Candidate(line, shape, distance, progress, True, found)
+                    yield Candidate(line, shape, distance, progress, work, True, found)
                 continue
             shape = shapes.shape_of(line.text)
-            if frames >= _STACK_FRAMES and shape in (shapes.PLAIN, shapes.COMPLAINT, shapes.LOGGED):
-                shape = shapes.ERROR  # whatever its words, a stack follows it
+            if shape is shapes.CHECK and (distance or (below and below[0].text.startswith("+"))):
+                shape = shapes.ASIDE
+            elif shape.weight and below and _EXCUSE.match(below[0].text):
+                shape = shapes.NOTICE
+            elif shape in _WORDY and below:
+                if frames >= _STACK_FRAMES and line.indent <= below[0].indent:
+                    shape = shapes.ERROR  # whatever its words, a stack follows it
+                elif _NUMBERED.match(line.text) and below[0].indent > line.indent:
+                    shape = shapes.TEST
             if shape.weight or (shape in _LAST_WORDS and distance <= _CLOSING_LINES):
                 if self._cursor.log.is_usual(line.text):
                     continue
                 # Indented lines below an error explain it; they are not work that went on.
                 is_head = not line.indent and shape.weight >= shapes.LOGGED.weight
                 is_detailed = shape is shapes.TEST and _says_more(line, below)
-                yield Candidate(line, shape, distance - details * is_head, progress, is_detailed)
+                yield Candidate(line, shape, distance - details * is_head, progress, work, is_detailed)
             if line.indent and shape in (shapes.PLAIN, shapes.COMPLAINT):
                 details = min(details + 1, _SAME_LIST)
             distance += not shape.is_aside
             frames = frames + 1 if shape is shapes.FRAME else frames * shape.is_aside
-            progress += shape is shapes.PROGRESS
+            if shape is shapes.PROGRESS:
+                progress, work = progress + 1, work + shapes.is_work(line.text)
             below = line, shape
-
-
-def _score(candidate: Candidate) -> float:
-    return candidate.score
 
 
 def _horizon(best: Candidate, earliest: Candidate) -> float:
     """How far back a line may still beat `best`, or belong to its group."""
     if best.shape in (shapes.TEST, shapes.TALLY):
         return inf
-    outweighed = 4 * 2 ** ((shapes.TEST.weight - best.score) / _SLOW_FADING)
+    outweighed = 4 * 2 ** ((shapes.TEST.weight - best.rank) / _SLOW_FADING)
     return max(outweighed, earliest.distance + _SAME_LIST)
 
 

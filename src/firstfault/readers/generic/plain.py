@@ -9,7 +9,6 @@ from itertools import islice
 from firstfault.logs.lines import Line
 from firstfault.patterns import Pattern
 from firstfault.readers.generic import pick, shapes
-from firstfault.readers.generic.lookback import last_line, lines_holding
 from firstfault.readers.generic.step import CI_SYSTEMS, explain, is_sure
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
@@ -23,10 +22,12 @@ _WORDS = ("rror", "RROR", "atal", "ATAL", "E: ", "anic", "not found", "xception"
 _STATEMENT = Pattern(
     r"(?:\[[^\]]{1,40}\]:? *){0,2}(?:[\w./()-]{1,80}: ){0,2}"
     r"(?:\[?(?:ERROR|FATAL|CRITICAL)(?: ERROR)?\]?[: ]|(?:[Ff]atal(?: [Ee]rror)?|[Ee]rror|E|panic)[:!] )"
-    r".*[A-Za-z]{3}"
+    r"(?P<words>.*[A-Za-z]{3}.*)"
 )
-_MEASUREMENT = Pattern(r"(?i).*error:? +(?:[-+]?[\d.]+(?:e[-+]?\d+)?\b|none\b|null\b|nil\b|false\b|summary)")
-_COMMAND = Pattern(r"\$ \S")
+_MEASUREMENT = Pattern(
+    r"(?i).*(?:error|panic):? +(?:[-+]?[\d.]+(?:e[-+]?\d+)?\b|none\b|null\b|nil\b|false\b|summary)"
+)
+_QUANTITY = Pattern(r"(?:^|[\s=(])[-+]?(?:\d+\.\d+|\d(?:\.\d+)?e-\d+)(?:$|[\s,;)%])")
 
 
 def _read_end(cursor: Cursor) -> Iterator[Finding]:
@@ -45,12 +46,6 @@ def _read_end(cursor: Cursor) -> Iterator[Finding]:
         stretch = pick.Stretch(cursor, max(passed + 1, line.number - _LAST_LINES), line.number, line.tags)
         if not stretch.findings and (best := stretch.best(pick.PLAUSIBLE)):
             yield from stretch.adopt(best)
-    elif any(lines_holding(cursor, "travis_time:start")):
-        # A script that calls `exit`, or has `set -e`, ends a Travis log before its verdict.
-        opening = last_line(cursor, _COMMAND, "$ ")
-        yield from explain(
-            pick.Stretch(cursor, max(passed, opening.number if opening else 0) + 1, end), pick.CLEAR
-        )
 
 
 def _closing_statement(cursor: Cursor) -> Line | None:
@@ -60,7 +55,10 @@ def _closing_statement(cursor: Cursor) -> Line | None:
         if not any(word in line.text for word in _WORDS):
             continue
         text = line.text.strip()
-        if not _STATEMENT.match(text) or _MEASUREMENT.match(text) or not shapes.shape_of(text).weight:
+        if not (statement := _STATEMENT.match(text)) or not shapes.shape_of(text).weight:
+            continue
+        # Programs that compute report errors, energies and critical points as results.
+        if _MEASUREMENT.match(text) or (_QUANTITY.search(text) and not shapes.complains(statement["words"])):
             continue
         after = (later for later in lines[:index] if later.tags == line.tags)
         if all(later.indent > line.indent or shapes.shape_of(later.text).is_aside for later in after):

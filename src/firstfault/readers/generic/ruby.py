@@ -72,7 +72,7 @@ READERS = [
         ),
         Totals(
             (" examples, ", " example, "),
-            r"(?P<total>\d+) examples?, (?P<failed>\d+) failures?",
+            r"(?P<total>\d+) examples?, (?P<failed>\d+) failures?(?:,|$)",
             (r"(?P<skipped>\d+) pending", r"(?P<errored>\d+) errors? occurred"),
         ),
     ),

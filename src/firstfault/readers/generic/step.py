@@ -21,7 +21,7 @@ CI_SYSTEMS = frozenset(
 
 _TIMEOUT_STATUS = 124  # of coreutils' `timeout`
 _FAILED_STEPS = 100
-_WORK_WENT_ON = 100  # lines
+_SOON_AFTER, _LONG_AFTER = 12, 100  # lines
 
 
 class Step(NamedTuple):
@@ -177,7 +177,11 @@ def explain(stretch: pick.Stretch, at_least: float) -> Iterator[Finding]:
         or (found.standing == "wrapper" and (found.test or "signal" in found.facts))
         for found in stretch.findings
     )
-    if best := stretch.best(max(at_least, pick.CLEAR) if doubted or any(telling) else at_least):
+    if any(telling) or (doubted and not stretch.shows_work(doubted[0].span[1], stretch.last + 1)):
+        at_least = max(at_least, pick.CLEAR)
+    elif doubted:
+        at_least = max(at_least, pick.PLAUSIBLE)
+    if best := stretch.best(at_least):
         yield from stretch.adopt(best)
     else:
         for finding in doubted:
@@ -197,17 +201,30 @@ def _own_words(cursor: Cursor) -> str:
 
 
 def _doubt_what_was_survived(stretch: pick.Stretch) -> list[Finding]:
-    """An exception ends its program. If the step went on for long after it, it was probably only logged."""
+    """An exception ends its program. If the step went on working after it, it was probably only logged."""
     resumed = stretch.last
     doubted = []
     for finding in sorted(stretch.findings, key=lambda finding: -finding.line):
-        is_final = finding.category in ("exception", "network", "other") and not finding.test
-        if is_sure(finding) and is_final and not finding.place and resumed - finding.span[1] > _WORK_WENT_ON:
+        is_final = _ends_one_program(finding)
+        if is_sure(finding) and is_final and _was_outlived(finding, stretch, resumed):
             finding.certain = False
             doubted.append(finding)
         elif finding.standing == "wrapper" or (is_sure(finding) and is_final):
             resumed = min(resumed, finding.span[0])
     return doubted
+
+
+def _ends_one_program(finding: Finding) -> bool:
+    if finding.category == "dependency":  # an installer's failure often explains what fails much later
+        return finding.format == "shell" or (bool(finding.stacks) and not finding.test)
+    return finding.category in ("exception", "network", "other") and not finding.test
+
+
+def _was_outlived(finding: Finding, stretch: pick.Stretch, until: int) -> bool:
+    if finding.place and finding.format != "shell":
+        return False
+    lines = until - finding.span[1]
+    return lines > _LONG_AFTER or (lines > _SOON_AFTER and stretch.shows_work(finding.span[1], until))
 
 
 def _silent(step: Step, opening: Line, status: str | None) -> Finding:

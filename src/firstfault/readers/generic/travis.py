@@ -8,25 +8,31 @@ from collections.abc import Iterator
 from functools import partial
 
 from firstfault.patterns import Pattern
-from firstfault.readers.generic import stops
+from firstfault.readers.generic import pick, stops
 from firstfault.readers.generic.lookback import last_line, lines_holding
 from firstfault.readers.generic.step import (
+    CI_SYSTEMS,
     Step,
     ci_reader,
     exited,
+    explain,
+    failed,
     failed_steps,
+    is_sure,
     step_after,
     stop_readers,
     verdict,
 )
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding, Mark
+from firstfault.readers.shared.tables import Message, table
 
 _ABOUT = "Travis CI: the failed command, retries, stalls, and the limits on time and log length"
 _COMMAND = Pattern(r"\$ \S")
 _UNCLOSED = Pattern(r'The command "(?P<command>.*)')
 _CLOSED = Pattern(r'" (?:failed|exited with)')
 _RETRY = Pattern(r'" failed\. Retrying, ')
+_EXIT_HOOK = "shell_session_update: command not found"
 _COMMAND_LINES = 200
 
 
@@ -71,6 +77,27 @@ def _read_last_try(cursor: Cursor) -> Iterator[Mark]:
     yield from ()
 
 
+def _read_log_end(cursor: Cursor) -> Iterator[Finding | Mark]:
+    """A script that calls `exit`, or has `set -e`, ends the log before its verdict.
+
+    So does a paste that was cut off, so the last command has failed only if its output says so.
+    """
+    if any(mark.format in CI_SYSTEMS and mark.kind != "retry" for mark in cursor.log.marks):
+        return
+    if not any(lines_holding(cursor, "travis_time:start")):
+        return
+    step = _running_step(cursor)._replace(last=cursor.line.number)
+    stretch = pick.Stretch(cursor, step.first, step.last)
+    if any(map(is_sure, stretch.findings)):
+        guesses = list(explain(stretch, pick.CLEAR))
+    else:
+        passed = max((mark.line for mark in cursor.log.marks if mark.kind == "passed"), default=0)
+        guesses = list(explain(pick.Stretch(cursor, max(step.first, passed + 1), step.last), pick.CLEAR))
+    if guesses or any(map(is_sure, stretch.findings)):
+        yield from guesses
+        yield failed(cursor, step, None, guesses)
+
+
 _reader = partial(ci_reader, "travis", _ABOUT)
 
 READERS = [
@@ -86,6 +113,14 @@ READERS = [
         _read_verdict,
     ),
     _reader(('" failed 3 times',), r'" failed 3 times', _read_last_try),
+    _reader((), "", _read_log_end),
+    *table(
+        "travis",
+        _ABOUT,
+        # On macOS, RVM's exit hook prints this whenever the job's shell ends early, for any reason.
+        Message(_EXIT_HOOK, _EXIT_HOOK, "command not found", "other", "handled"),
+        priority=10,
+    ),
     *stop_readers(
         "travis",
         _ABOUT,
