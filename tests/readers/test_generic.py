@@ -117,6 +117,7 @@ def test_a_stop_by_the_ci_system_is_the_cause(line, type, category):
         (["rm: cannot remove 'out': No such file or directory", *PAGES, "the index has a cycle"], 15),
         (["error: no cache", *PAGES, "the index is invalid"], 15),
         (["error: bad key", *["Removing a container"] * 12, "the pool is not available"], 2),
+        (["Unable to find image 'shop:1' locally", "the index has a cycle"], 3),
         (["checking the tag", "+ grep -q 1.2 NEWS"], 3),
         (["the tag is 1.3", "+ test 1 = 0", "+ exit 1"], 2),
         (["Comparing", "--- a.txt\t2024-05-01 10:00:00", "+++ b.txt", "@@ -1 +1 @@", "-a", "+b"], 3),

@@ -112,11 +112,12 @@ _LABELLED_TALLY = _Phrases(
 )
 _NO_FAILURE = _Phrases(
     "fail|error|problem|warning|ignor|retry|falling|skipping|fatal|deprecat|as expected|incompatible"
-    "|currently|administrator",
+    "|currently|administrator|locally|gems in",
     r"\b(?:0|no|without) (?:\w+ )?(?:fail|error|problem|warning)|\b(?:fail\w*|errors?) ?[:=] *0\b"
     r"|\b(?:ignor(?:ed|ing)|retrying|will retry|falling back|skipping|non-?fatal|deprecat\w+|as expected)\b"
-    # pip installs conflicting packages all the same, and PostgreSQL says this when it is shut down
-    r"|you'll have .* which is incompatible|resolver does not currently take|due to administrator command",
+    # routine words of pip, PostgreSQL, Docker and Bundler
+    r"|you'll have .* which is incompatible|resolver does not currently take|due to administrator command"
+    r"|unable to find image .* locally|^gems in the groups? ",
 )
 _TEST_FIRST = Pattern(
     _TAG + r"(?:\W{0,6}(?:FAIL(?:ED|URE)?|Fail(?:ure|ed)(?: test)?)"
