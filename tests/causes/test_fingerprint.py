@@ -100,6 +100,7 @@ def test_a_failure_that_says_too_little_is_generic(log):
     ("error", "title"),
     [
         ("MemoryError", "MemoryError"),
+        ("RuntimeError: [../gloo/pair.cc:78] Timed out", "RuntimeError: Timed out"),
         ("ValueError: bad rows:\n  row 3 is empty\n  row 9 too", "ValueError: bad rows: row 3 is empty"),
         ("TypeError: <app.Row object at 0x7f3a2c>", "TypeError: <app.Row object>"),
         (

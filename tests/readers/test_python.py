@@ -356,3 +356,8 @@ def test_what_rich_logs_is_survived(tmp_path):
         "print('done')\n"
     )
     assert [failure.role for failure in run(tmp_path, source).failures] == ["recovered"]
+
+
+def test_a_validation_error_keeps_the_field_that_it_is_about():
+    report = read(HEADER, MAIN, "ValidationError: 1 validation error for Job", "rate", "  No number", "bye")
+    assert only_root(report).message.splitlines()[1:] == ["rate", "  No number"]

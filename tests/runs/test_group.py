@@ -43,6 +43,13 @@ def test_one_bug_stays_one_group_whatever_its_input():
     ]
 
 
+def test_an_operation_on_other_types_is_one_bug_but_another_check_is_not():
+    errors = [f"RuntimeError: both must have one dtype, but got float and {name}" for name in ("int", "half")]
+    logs = [python_error(error) for error in errors]
+    assert members(*logs) == [[0, 1]]
+    assert len(members(*(log.replace("step()", "raise RuntimeError(text)") for log in logs))) == 2
+
+
 def test_one_native_bug_stays_one_group_across_tools_callers_and_symbols():
     grouping = grouped(gdb_fault("get", "scan", "main"), asan_fault("db::Tree::get(int)", "lookup", "main"))
     [found] = grouping.groups

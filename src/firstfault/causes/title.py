@@ -9,6 +9,7 @@ _WIDTH = 160
 _EMPTY_TYPES = ("error", "fatal error", "fatal")
 _REGISTERS = Pattern(r" (?:at|\()? ?pc 0x\w+(?: bp 0x\w+ sp 0x\w+(?: T\d+\))?)?| \(pid=\d+\)")
 _OBJECT_ADDRESS = Pattern(r" at 0x[0-9a-fA-F]+>")
+_LIBRARY_SOURCE = Pattern(r"^\[[^\s\]]+\.(?:cc|cpp|h):\d+\] ")  # Gloo starts each message with its own line
 _DEEP_PATH = Pattern(
     r"(?P<before>^|[\s'\"`(=])(?:[A-Za-z]:|~)?(?:[/\\][\w.@+-]+){3,}(?P<end>(?:[/\\][\w.@+-]+){2})"
 )
@@ -27,6 +28,7 @@ def title_of(finding: Finding) -> str:
 def _statement(finding: Finding) -> str:
     kind = finding.type or ""
     words = _OBJECT_ADDRESS.sub(">", _REGISTERS.sub("", opening(finding.message))).removesuffix(":")
+    words = _LIBRARY_SOURCE.sub("", words)
     if not words:
         return kind or "Failed"
     if not kind or kind.lower() in _EMPTY_TYPES or words.lower().startswith(kind.lower()):

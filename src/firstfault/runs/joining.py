@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import combinations
 from typing import NamedTuple, TypeVar
 
 from firstfault.causes.fingerprint import (
@@ -30,6 +31,7 @@ _ABOUT_A_NAME = Pattern(
 )
 _WORD = Pattern(r"\w+")
 _WORDINGS = 8  # of one error in one place, beyond which they are not compared
+_LIKENESS = 0.75  # the share of their words that two wordings have in common
 _NUMERIC_TYPE = Pattern(r"\b(?:U?Int|Float)\d+\b")
 _SYNTAX = Pattern(r"(?i)syntax|parse|^expected ")
 
@@ -96,7 +98,7 @@ def join_fingerprints(roots: Iterable[tuple[str, Failure]]) -> Sets:
             sets.join(fingerprints)
     for fingerprints in (*_reworded(examples.values()), *_same_need(examples.values())):
         sets.join(fingerprints)
-    for fingerprints in _near_wordings(examples.values()):
+    for fingerprints in (*_near_wordings(examples.values()), *_other_operands(examples.values())):
         if not _occur_together(fingerprints, logs):
             sets.join(fingerprints)
     _join_inlined(list(examples.values()), sets)
@@ -209,7 +211,7 @@ def _near_wordings(roots: Iterable[Failure]) -> Iterator[set[str]]:
     ):
         if not 1 < len(bucket) <= _WORDINGS:
             continue
-        words = {parts: {word[0] for word in _WORD.finditer(parts.words)} for parts in bucket}
+        words = {parts: _words_of(parts) for parts in bucket}
         for parts in bucket:
             longer = [other for other in bucket if words[parts] < words[other]]
             if len(longer) == 1 and not {"no", "not"} & (words[longer[0]] - words[parts]):
@@ -217,6 +219,26 @@ def _near_wordings(roots: Iterable[Failure]) -> Iterator[set[str]]:
         for same in buckets(bucket, _quoted_names):
             if _quoted_names(same[0]):
                 yield {placed[parts] for parts in same}
+
+
+def _other_operands(roots: Iterable[Failure]) -> Iterator[set[str]]:
+    """An operation names the types that it was given. A `raise` with other words is another check."""
+    operations = {
+        Parts.of(root.fingerprint): root.fingerprint
+        for root in roots
+        if root.category == "exception" and root.culprit and root.culprit.language == "python"
+        if root.excerpt and not any("raise " in quote.text for quote in root.excerpt)
+    }
+    comparable = (parts for parts in operations if not _ABOUT_A_NAME.search(f"{parts.kind} {parts.words}"))
+    for bucket in buckets((parts for parts in comparable if "@" in parts.place), lambda p: (p.kind, p.place)):
+        for pair in combinations(bucket, 2) if len(bucket) <= _WORDINGS else ():
+            first, second = map(_words_of, pair)
+            if len(first & second) >= _LIKENESS * len(first | second):
+                yield {operations[parts] for parts in pair}
+
+
+def _words_of(parts: Parts) -> set[str]:
+    return {word[0] for word in _WORD.finditer(parts.words)}
 
 
 def _quoted_names(parts: Parts) -> frozenset[str]:

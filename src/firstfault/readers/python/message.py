@@ -17,6 +17,7 @@ _GOES_ON = Pattern(
     r"|Not equal|Arrays are|Search for|CUDA kernel errors|Compile with"
     r"|Memory on the node|nccl\w+Error)\b|\[(?:SQL|parameters): |\[\[|\(Background on|[-+?*] \S"
 )
+_UNFINISHED = Pattern(r"[:,(\[{]$|\d validation errors? for \S+$")
 # What is no part of a message, wherever it stands.
 _SOMETHING_ELSE = Pattern(
     r"={20}|[\"']{3}$|\+-[-+]-|Exception raised from |C\+\+ CapturedTraceback|(?:frame )?#\d+:? |==\d+=="
@@ -49,7 +50,7 @@ def message_lines(feed: Feed, opening: str | None) -> list[Line]:
 
 
 def _likely_count(coming: list[Line], opening: str | None) -> int:
-    is_open = opening is not None and (not opening or opening.endswith((":", ",", "(", "[", "{")))
+    is_open = opening is not None and (not opening or bool(_UNFINISHED.search(opening[-200:])))
     count = 0
     for index, line in enumerate(coming):
         text = line.text.lstrip()
@@ -58,7 +59,7 @@ def _likely_count(coming: list[Line], opening: str | None) -> int:
         after_blank = index > count
         if not (is_open or _GOES_ON.match(text) or (line.indent and not after_blank)):
             break
-        is_open, count = text.endswith((":", ",", "(", "[", "{")), index + 1
+        is_open, count = bool(_UNFINISHED.search(text[-200:])), index + 1
     return count
 
 
