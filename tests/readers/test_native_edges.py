@@ -238,3 +238,45 @@ def test_cxx_test_frameworks(format):
     assert (first.category, first.test.lower()[:8], first.culprit.line) == ("assertion", "february", 9)
     assert (second.category, second.message) == ("exception", "stoi")
     assert analyze(EXAMPLES / format / "passing.log").outcome == "passed"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "checking for working mmap... ./configure: line 1234:  4121 Segmentation fault      ./conftest\nno\n",
+        "2024-03-05 10:00:01.1: E tensorflow/core/grappler/optimizers/meta_optimizer.cc:954] layout failed\n",
+        'Thread 2 "java" received signal SIGSEGV, Segmentation fault.\n0x00007fe1 in ?? ()\n'
+        "(gdb) c\nContinuing.\n[Inferior 1 (process 41) exited normally]\n",
+        "1: Test command: /build/rejects\n1: app: a.c:3: check: Assertion `n' failed.\n"
+        "1/1 Test #1: rejects ......   Passed    0.01 sec\n\n100% tests passed, 0 tests failed out of 1\n",
+        "==7== 304 bytes in 1 blocks are possibly lost in loss record 2 of 2\n"
+        "==7==    at 0x48417B4: calloc (vg_replace_malloc.c:381)\n"
+        "==7==    by 0x40147D9: allocate_dtv (dl-tls.c:375)\n==7==\n"
+        "==7== ERROR SUMMARY: 1 errors from 1 contexts (suppressed: 0 from 0)\n",
+    ],
+)
+def test_alarming_lines_of_healthy_runs(text):
+    assert not analyze(text.encode()).failed
+
+
+def test_a_clean_second_run_under_gdb_does_not_excuse_the_first():
+    again = "Starting program: /src/tree\nContinuing.\n[Inferior 1 (process 41) exited normally]\n"
+    assert analyze((gdb_stack(["depth", "main"]) + again).encode()).failed
+
+
+@pytest.mark.parametrize(
+    ("line", "category"),
+    [
+        ("Memory access fault by GPU node-4 (Agent handle: 0x5581) on address 0x7f0000.", "crash"),
+        ("OpenBLAS blas_thread_init: pthread_create failed for thread 12 of 64", "resource"),
+        ("Intel MKL FATAL ERROR: Cannot load libmkl_avx2.so or libmkl_def.so.", "dependency"),
+        (
+            "This application failed to start because no Qt platform plugin could be initialized.",
+            "dependency",
+        ),
+        ("========= Error: Race reported between Write access at 0x70 in /src/k.cu:9:sum(int*)", "race"),
+    ],
+)
+def test_a_librarys_last_words_are_the_cause_of_the_abort(line, category):
+    cause = only_cause(f"{line}\nAborted (core dumped)\n")
+    assert (cause.line, cause.category, cause.guess) == (1, category, False)

@@ -1,4 +1,4 @@
-"""The limits of other schedulers: PBS and Torque, LSF, and Kubernetes."""
+"""The limits of other schedulers (PBS and Torque, LSF, Kubernetes), and the modules of a cluster."""
 
 from firstfault.readers.shared.tables import Marker, Message, table
 
@@ -44,6 +44,17 @@ READERS = [
             "follow-on",
         ),
         Marker("Successfully completed.", r"^Successfully completed\.$", "passed"),
+    ),
+    *table(
+        "modules",
+        "Lmod and Environment Modules: a module that cannot be loaded",
+        Message(  # a job script goes on without it, and may not have needed it
+            ("module(s) are unknown", "Unable to locate a modulefile"),
+            r"The following module\(s\) are unknown:.*|Unable to locate a modulefile for .*",
+            "module error",
+            "dependency",
+            certain=False,
+        ),
     ),
     *table(
         "kubernetes",

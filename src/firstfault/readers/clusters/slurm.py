@@ -131,9 +131,17 @@ READERS = [
             ("srun: error: ", "sbatch: error: ", "salloc: error: "),
             r"(?:srun|sbatch|salloc): error: (?P<message>(?:Batch job submission failed"
             r"|Job submit/allocate failed|Unable to (?:allocate resources|create (?:job )?step"
-            r"|confirm allocation|open file)|Application launch failed|Task launch for \S+ failed).*)",
+            r"|confirm allocation|open file)|Task launch for \S+ failed).*)",
             None,
             "other",
+        ),
+        Message("srun: fatal: ", r"srun: fatal: (?P<message>.+)", None, "other"),
+        Message(
+            "srun: error: Application launch",
+            r"srun: error: (?P<message>Application launch failed.*)",
+            None,
+            "other",
+            "follow-on",
         ),
         Message(
             " FAILED (non-zero exit code",

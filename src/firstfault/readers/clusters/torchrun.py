@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from msgspec import Struct
-
 from firstfault.patterns import Pattern
 from firstfault.readers.clusters.deaths import death, exit_notice
 from firstfault.readers.shared.cursor import Cursor
@@ -20,34 +18,29 @@ from firstfault.readers.shared.tables import Marker, table
 
 _FIELD = Pattern(r"\s*(?P<name>time|host|rank) *: (?P<value>\S+)")
 _ENTRY = Pattern(r"\s*\[\d+\]:$")
-_SCRIPT = Pattern(r"\s*(?P<script>\S+) FAILED$")
 _LAST_FIELDS = Pattern(r"\s*(?:error_file|traceback|msg) *:")
 
 
-class _Memory(Struct):
-    stopped: set[str] = set()  # the pids that the launcher itself signalled
-    banner: Mark | None = None  # the first since the last summary
-
-
-def _memory(cursor: Cursor) -> _Memory:
-    memory: _Memory = cursor.log.memory.setdefault("torchrun", _Memory())
-    return memory
+def _stopped(cursor: Cursor) -> set[str]:
+    """The pids that the launcher itself signalled. Its key also tells Slurm's reader that torchrun ran."""
+    pids: set[str] = cursor.log.memory.setdefault("torchrun", set())
+    return pids
 
 
 def _ended(cursor: Cursor, status: str, message: str, pid: str | None, **fields: Any) -> Finding:
     if status.startswith("-") and (signal := signal_name(status[1:])):
-        victim = signal == "SIGKILL" and pid in _memory(cursor).stopped
+        victim = signal == "SIGKILL" and pid in _stopped(cursor)
         return death(cursor, signal, message, victim=victim, pid=number(pid), **fields)
     return exit_notice(cursor, status, message, pid=number(pid), **fields)
 
 
 def _read_failed(cursor: Cursor) -> Iterator[Finding]:
-    _memory(cursor)
+    _stopped(cursor)
     pid = cursor.match["pid"]
     yield _ended(cursor, cursor.match["status"], cursor.match[0], pid, process=f"pid {pid}")
 
 
-def _read_entry(cursor: Cursor) -> Iterator[Finding | Mark]:
+def _read_entry(cursor: Cursor) -> Iterator[Finding]:
     fields: dict[str, str] = {}
     first = cursor.line.number
     for line in islice(cursor.behind(), 6):
@@ -58,7 +51,6 @@ def _read_entry(cursor: Cursor) -> Iterator[Finding | Mark]:
             fields.setdefault(field["name"], field["value"])
     cursor.take_while(lambda line: _LAST_FIELDS.match(line.text), 2)
     status, pid, rank = cursor.match["status"], cursor.match["pid"], fields.get("rank")
-    yield from _start_of_run(cursor)
     yield _ended(
         cursor,
         status,
@@ -71,27 +63,8 @@ def _read_entry(cursor: Cursor) -> Iterator[Finding | Mark]:
     )
 
 
-def _start_of_run(cursor: Cursor) -> Iterator[Mark]:
-    """Each node prints the banner, and it names no script, so it counts only once a summary names one."""
-    memory = _memory(cursor)
-    if memory.banner:
-        names = (
-            found["script"] for line in islice(cursor.behind(), 14) if (found := _SCRIPT.match(line.text))
-        )
-        if script := next(names, None):
-            memory.banner.name = f"torchrun {script}"
-            yield memory.banner
-        memory.banner = None
-
-
-def _read_banner(cursor: Cursor) -> Iterator[Mark]:
-    memory = _memory(cursor)
-    memory.banner = memory.banner or cursor.mark("start")
-    yield from ()
-
-
 def _read_closing(cursor: Cursor) -> Iterator[Mark]:
-    _memory(cursor).stopped.add(cursor.match["pid"])
+    _stopped(cursor).add(cursor.match["pid"])
     yield from ()
 
 
@@ -139,13 +112,6 @@ READERS = [
         triggers=(" closing signal SIG",),
         start=Pattern(r"Sending process (?P<pid>\d+) closing signal"),
         read=_read_closing,
-        passive=True,
-    ),
-    Reader(
-        name="torchrun",
-        triggers=("Setting OMP_NUM_THREADS environment variable for each",),
-        start=Pattern("Setting OMP_NUM_THREADS"),
-        read=_read_banner,
         passive=True,
     ),
     *table(

@@ -105,8 +105,19 @@ def _read_summary(cursor: Cursor) -> Iterator[Finding | Mark]:
     for test in results:
         if test not in listed and (not failed or len(listed) - len(idle) == failed):
             yield cursor.mark("test-passed", name=test)  # under `--repeat until-pass`
+    if run.is_verbose:
+        _excuse_passing_tests(cursor, {f"test {number}" for _, number in run.results})
     run.ends.append(cursor.line.number)
     run.start, run.is_verbose, log.unwrapper.label_kind = cursor.line.number, False, "rank"
+
+
+def _excuse_passing_tests(cursor: Cursor, failed: set[str]) -> None:
+    """A test that passed expected what it printed, unless that is a checker's report."""
+    for finding in cursor.log.findings:
+        process = finding.process or ""
+        if finding.line > _run(cursor).start and process.startswith("test ") and process not in failed:
+            if finding.category not in ("memory", "undefined-behavior", "race"):
+                finding.standing = "handled"
 
 
 def _read_start(cursor: Cursor) -> Iterator[Mark]:

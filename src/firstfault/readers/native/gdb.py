@@ -1,7 +1,7 @@
 """gdb, live or on a core file: the signal, then `bt`, `bt full` or `thread apply all bt`."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 
 from firstfault import limits
 from firstfault.model import Frame, Stack
@@ -17,7 +17,7 @@ from firstfault.readers.native.crashes import (
 from firstfault.readers.native.numbered import HASH_NUMBER, NumberedFrames
 from firstfault.readers.native.symbols import HEX
 from firstfault.readers.shared.cursor import Cursor
-from firstfault.readers.shared.finding import Finding
+from firstfault.readers.shared.finding import Finding, Mark
 from firstfault.readers.shared.reader import Reader
 from firstfault.readers.shared.signals import signal_category, signal_name
 from firstfault.readers.shared.stacks import known, number
@@ -39,6 +39,8 @@ _ARGUMENTS = Pattern(r" \( ?(?:[\w$#~.]+(?:@entry)?=|\.\.\.\)|$)")
 _WHERE = Pattern(r"(?:at (?P<file>.+):(?P<line>\d+)|from (?P<module>[^\s=]+))$")
 _LOCALS = Pattern(r"\s*(?:[\w$<>:]+ = |No locals|No symbol table|[{}]|-+Type <)| {4}")
 _FAULT_ADDRESS = Pattern(rf"\s*\$\d+ = \(void \*\) (?P<address>{HEX})$|.*\bsi_addr = (?P<field>{HEX})")
+_NEW_RUN = Pattern(r"Starting program:")
+_RUN_LINES = 400
 _COMMAND_LINES = 40  # a session may list source and print values before it asks for a stack
 _LINES_BETWEEN_STACKS = 12
 
@@ -201,7 +203,23 @@ def _read_bare(cursor: Cursor) -> Iterator[Finding]:
         yield stack_finding(cursor, "gdb", stacks, certain=_shows_crash(stacks[0]))
 
 
+def _read_clean_exit(cursor: Cursor) -> Iterator[Mark]:
+    """The signals of this run were the program's own business, as a JVM's are."""
+    lines = list(takewhile(lambda line: not _NEW_RUN.search(line.text), islice(cursor.behind(), _RUN_LINES)))
+    if any(line.text.strip() == "Continuing." for line in lines):
+        for finding in cursor.log.findings[-50:]:
+            if finding.format == "gdb" and finding.line >= lines[-1].number:
+                finding.standing = "handled"
+    yield cursor.mark("passed")
+
+
 READERS = [
+    Reader(
+        name="gdb",
+        triggers=(" exited normally]",),
+        start=Pattern(r"\[Inferior \d+ \(process \d+\) exited normally\]"),
+        read=_read_clean_exit,
+    ),
     Reader(
         name="gdb",
         about="gdb, live or on a core file: `bt`, `bt full`, all threads, or a pasted backtrace alone",

@@ -37,8 +37,11 @@ _FOLLY_SIGNAL = Pattern(
 _SOURCE_LINE = Pattern(r"\s*(?:-> )?(?P<file>\S+\.\w+):(?P<line>\d+)$")
 _LOGGING = Pattern(r"LogMessage|logging_fail|::Fail\(|CheckNotNull|DieIfNull|DieBecauseNull")
 _CHECK = Pattern(r"(?:Check failed|CHECK failed|Check failure): ")
-# TensorFlow logs these at the level of an error on any machine without a GPU, or with two plug-ins.
-_HARMLESS = Pattern(r"Unable to register \w+ factory|failed call to cuInit|cuptiGetTimestamp|[Cc]upti")
+# TensorFlow and XLA log many errors in runs that pass. Those of a GPU often explain the next exception.
+_OF_A_GPU = Pattern(
+    r"(?i)cuda_error|_STATUS_[A-Z]|cudnn|cublas|out of memory|RESOURCE_EXHAUSTED|failed to alloc"
+)
+_HARMLESS = Pattern(r"Unable to register \w+ factory|failed call to cuInit|[Cc]upti")
 _NO_ROOM_ON_GPU = Pattern(r"(?i)OUT_OF_MEMORY|ALLOC_FAILED|create (?:cudnn|cublas) handle")
 _MESSAGE_LINES = 12
 
@@ -106,7 +109,7 @@ def _give_place(frames: list[Frame], place: Frame) -> None:
 
 def _read_error(cursor: Cursor) -> Iterator[Finding]:
     message = cursor.match["message"]
-    if not _HARMLESS.search(message):
+    if _OF_A_GPU.search(message) and not _HARMLESS.search(message):
         category = _category(message, "other")
         yield cursor.finding("Error", message, category, place=_place(cursor), certain=False)
 

@@ -1,4 +1,4 @@
-"""The dynamic loaders of glibc, musl and macOS, and the OpenMP runtimes, when a program cannot start."""
+"""The dynamic loaders of glibc, musl and macOS, and some libraries, when a program cannot start."""
 
 from firstfault.readers.shared.tables import Message, table
 
@@ -67,6 +67,25 @@ READERS = [
             _TYPE,
             "dependency",
             more=_DYLD_DETAILS,
+        ),
+        Message(
+            "MKL FATAL ERROR: ",
+            r"Intel (?:one)?MKL FATAL ERROR: (?P<message>Cannot load .*)",
+            _TYPE,
+            "dependency",
+        ),
+        Message(
+            "no Qt platform plugin could",
+            r"This application failed to start because (?P<message>no Qt platform plugin could be \w+)",
+            _TYPE,
+            "dependency",
+        ),
+        Message(
+            "blas_thread_init: pthread_create",
+            r"OpenBLAS blas_thread_init: (?P<message>pthread_create failed.*)",
+            "OpenBLAS error",
+            "resource",
+            more=r"OpenBLAS blas_thread_init: ",
         ),
     ),
     *table(

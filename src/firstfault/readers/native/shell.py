@@ -108,6 +108,8 @@ def _read_death(cursor: Cursor) -> Iterator[Finding]:
         return
     facts = {"signal": signal}
     if command := found.get("command"):
+        if "conftest" in command and ".py" not in command:
+            return  # `configure` learns what works by trying it
         facts["command"] = command
     test = running_test(cursor)
     # Earlier tests' failures do not explain a crash in this one.

@@ -139,12 +139,6 @@ def _read_error(kind: _Kind, cursor: Cursor) -> Iterator[Finding]:
     facts = {name: value for name, value in cursor.match.groupdict().items() if value and name != "pid"}
     message = facts.pop("message").partition(" in loss record")[0]
     stacks, said, lines = _read_body(cursor)
-    if (
-        kind.type == "bad-argument"
-        and stacks
-        and any("libunwind" in (f.module or "") for f in stacks[0].frames[:3])
-    ):
-        return  # it passes an address to the kernel to learn whether that is readable
     where = next((found for text in said if (found := _ADDRESS.match(text))), None)
     if where:
         facts |= {"address": hex(int(where["address"], 16)), "region": where["region"] or ""}
@@ -157,7 +151,7 @@ def _read_error(kind: _Kind, cursor: Cursor) -> Iterator[Finding]:
         f"{message}\n{where[0]}" if where else message,
         kind.category,
         stacks=stacks,
-        standing="follow-on" if follows else "fault",
+        standing="handled" if _is_false_alarm(kind, facts, stacks) else "follow-on" if follows else "fault",
         certain=facts.get("leak") != "possibly",
         test=running_test(cursor),
         facts=facts,
@@ -169,6 +163,14 @@ def _read_error(kind: _Kind, cursor: Cursor) -> Iterator[Finding]:
 def _earlier(cursor: Cursor) -> list[Finding]:
     pid = number(cursor.match["pid"])
     return [one for one in cursor.log.findings[-50:] if one.format == "valgrind" and one.pid == pid]
+
+
+def _is_false_alarm(kind: _Kind, facts: dict[str, str], stacks: list[Stack]) -> bool:
+    """libunwind asks the kernel whether an address is readable, and a live thread keeps its own storage."""
+    top = " ".join(f"{frame.function} {frame.module}" for stack in stacks[:1] for frame in stack.frames[:4])
+    if kind.type == "bad-argument":
+        return "libunwind" in top
+    return facts.get("leak") == "possibly" and ("allocate_dtv" in top or "_dl_allocate_tls" in top)
 
 
 def _explains_leak(cursor: Cursor, stacks: list[Stack]) -> bool:
@@ -204,13 +206,14 @@ def _same_place(one: Stack, other: Stack) -> bool:
 
 
 def _read_summary(cursor: Cursor) -> Iterator[Finding | Mark]:
+    earlier = _earlier(cursor)
     if number(cursor.match["errors"]):
         pid = number(cursor.match["pid"])
-        earlier = _earlier(cursor)
         category: Category = earlier[0].category if earlier else "memory"
-        yield cursor.finding(None, cursor.match["message"], category, standing="wrapper", pid=pid)
+        if not earlier or any(one.standing != "handled" for one in earlier):
+            yield cursor.finding(None, cursor.match["message"], category, standing="wrapper", pid=pid)
         return
-    for finding in _earlier(cursor):
+    for finding in earlier:
         if "leak" in finding.facts:
             finding.standing = "handled"  # the run was told not to count such leaks
     # No error in memory does not mean that the program succeeded.
