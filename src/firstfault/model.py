@@ -212,6 +212,11 @@ class JobComparison(Struct, kw_only=True):
     change: JobChange
     versions: list[VersionChange] = []
 
+    @property
+    def is_regression(self) -> bool:
+        """It broke, changed its cause, or is new and fails."""
+        return self.change in ("broke", "changed") or (self.change == "added" and self.after == "failed")
+
 
 class GroupComparison(Struct, kw_only=True):
     """One bug in two runs: `before` and `after` list the jobs that show it."""

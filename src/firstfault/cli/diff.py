@@ -6,7 +6,7 @@ from firstfault.causes.analysis import Settings
 from firstfault.cli.common import Answers, analysis_options, output_options, parallel_options, progress_bar
 from firstfault.cli.output import Output
 from firstfault.logs.sources import STANDARD_INPUT
-from firstfault.runs.comparing import compare_reports, is_regression
+from firstfault.runs.comparing import compare_reports
 from firstfault.runs.inputs import Workers, read_run
 from firstfault.runs.jobs import Run, name_jobs
 from firstfault.runs.status import read_statuses
@@ -52,4 +52,4 @@ def command(
         return 2
     comparison = compare_reports(*name_jobs(*runs), statuses)
     output.write(comparison)
-    return 2 if unreadable else int(any(map(is_regression, comparison.jobs)))
+    return 2 if unreadable else int(any(job.is_regression for job in comparison.jobs))

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from firstfault.model import Comparison, Grouping, Report
 from firstfault.render import Options, Result, wording
-from firstfault.render.outline import Cause, cause_of, causes_of, regressed, topics_of
+from firstfault.render.outline import Cause, cause_of, causes_of, topics_of
 from firstfault.render.plain import describe_cause
 from firstfault.render.safety import defuse_markup
 from firstfault.render.workspace import Workspace
@@ -93,7 +93,7 @@ def _comparison(comparison: Comparison, options: Options) -> Element:
         case = SubElement(suite, "testcase", classname="jobs", name=job.job)
         found = texts.get(job.job, [])
         message = f"{job.change}: {found[0][0] if found else job.after or 'not run'}"
-        if regressed(job):
+        if job.is_regression:
             versions = [f"Version: {wording.version_change(change)}" for change in job.versions]
             parts = [*(text for _, text in found), "\n".join(versions)]
             SubElement(case, "failure", message=message, type=job.change).text = "\n\n".join(parts).strip()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from firstfault.model import Comparison, Failure, GroupChange, Grouping, JobComparison, Report
+from firstfault.model import Comparison, Failure, GroupChange, Grouping, Report
 from firstfault.render import Result, wording
 
 
@@ -153,20 +153,16 @@ def ranking(topics: list[Topic], causes: list[Cause]) -> list[Topic | Cause]:
     return sorted(entries, key=lambda entry: (-len(entry.newly), -len(entry.before)))
 
 
-def regressed(job: JobComparison) -> bool:
-    return job.change in ("broke", "changed") or (job.change == "added" and job.after == "failed")
-
-
 def unexplained(comparison: Comparison) -> list[str]:
     """The regressions whose logs show no cause."""
     explained = {job for group in comparison.groups for job in group.after}
-    return [job.job for job in comparison.jobs if regressed(job) and job.job not in explained]
+    return [job.job for job in comparison.jobs if job.is_regression and job.job not in explained]
 
 
 def version_changes(comparison: Comparison) -> list[str]:
     """Each difference once. Those that most regressions share come first."""
     changes = Counter(change for job in comparison.jobs for change in job.versions)
-    suspects = Counter(change for job in comparison.jobs if regressed(job) for change in job.versions)
+    suspects = Counter(change for job in comparison.jobs if job.is_regression for change in job.versions)
     ranked = sorted(changes, key=lambda c: (-suspects[c], None in (c.before, c.after), -changes[c], c.name))
     if len(comparison.jobs) == 1:
         return [wording.version_change(change) for change in ranked]

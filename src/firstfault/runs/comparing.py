@@ -76,13 +76,9 @@ def compare_reports(
         themes=sorted(
             themes, key=lambda theme: (-len(set(theme.after) - set(theme.before)), -len(theme.after))
         ),
-        rerun=[job.job for job in jobs if is_regression(job) or job.change == "unclear"],
+        rerun=[job.job for job in jobs if job.is_regression or job.change == "unclear"],
         warnings=warnings_of([*before.values(), *after.values()]),
     )
-
-
-def is_regression(job: JobComparison) -> bool:
-    return job.change in ("broke", "changed") or (job.change == "added" and job.after == "failed")
 
 
 def _change(
