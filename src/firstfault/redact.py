@@ -23,6 +23,7 @@ _URL_SECRET = Pattern(
     r"(?i)(?P<lead>[?&](?:key|sig|code|[\w-]*signature)="
     r"|hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/)[\w%./+=~-]{16,}"
 )
+_URL_TOKEN = Pattern(r"(?i)(?P<lead>[?&](?:[\w-]*token|api[_-]?key|auth)=)[\w%./+=~-]{4,}")
 _HEADER = Pattern(
     r"(?i)(?P<lead>authorization\\?[\"']?[ \t]*(?::|=>?)[ \t]*b?\\?[\"']?(?:basic|bearer|token|negotiate) +)"
     r"[\w./+=~-]{6,}"
@@ -43,7 +44,8 @@ _TOKEN_SHAPE = Pattern(
 
 _ASSIGNMENT = Pattern(
     r"(?i)(?P<name>[\w.-]*(?:password|passwd|passphrase|[_-]pass|pwd|secret|token|key|credentials?"
-    r"|auth|authorization))(?P<sign>\\?[\"']?[ \t]*(?:=>?|:)[ \t]*| +)(?P<quote>b?\\?[\"'])?"
+    r"|auth|authorization))(?P<sign>\\?[\"']?[ \t]*(?:=>?|:)[ \t]*|(?P<gap> +|\\?[\"'], ?))"
+    r"(?P<quote>b?\\?[\"'])?"
 )
 _VALUE_LIMIT = 8_192
 _BARE_VALUE_END = Pattern(r"[\s\"'`]|[,;&][\w.-]+[=:]|[,;&)}\]]+(?:\s|$)")
@@ -53,6 +55,10 @@ _TOKEN_NAME = Pattern(
     r"(?i)(?:token|credentials?|auth|authorization"
     r"|(?:api|access|secret|private|account|license|signing|encryption|master|app|client|deploy)[_.-]?key)$"
 )
+_SURE_TOKEN_NAME = Pattern(
+    r"(?i)^--|(?:api|access|auth|refresh|private|secret|session|github|gitlab)[_.-]?(?:key|token)$"
+)
+_VARIABLE = Pattern(r"(?i)[a-z_.]*[_.](?:key|token)$")
 _VOCABULARY_NAME = Pattern(
     r"(?i)(?:^|[_.-])(?:[be]os|eo[dt]|pad|unk|sep|cls|mask|start|end|stop|next|last|special|image|per)[_-]?token$"
 )
@@ -108,6 +114,8 @@ def _is_secret(name: str, sign: str, value: str, *, quoted: bool, alone: bool) -
         return False
     if variable and not prose and len(value) >= 8 and value.isalnum():
         return True
+    if _SURE_TOKEN_NAME.search(name) and (quoted or sign == "=") and len(value) >= 8:
+        return not (_VARIABLE.match(value) or value.startswith(("/", "./", "~/")))
     return _looks_random(value, 16 if name.lower() == "token" and ":" in sign else 8)
 
 
@@ -116,8 +124,12 @@ def _mask_assignments(text: str) -> str:
     done = 0
     for match in _ASSIGNMENT.finditer(text):
         name, sign, quote, start = match["name"], match["sign"], match["quote"], match.end()
-        if match.start() < done or not (sign.strip() or name.startswith("--")):
+        if match.start() < done or (match["gap"] and not name.startswith("--")):
             continue
+        if match["gap"]:  # a flag's value is the next word, or the next item in a list of arguments
+            if "," in sign and not quote:
+                continue
+            sign = " "
         rest = text[start : start + _VALUE_LIMIT].partition("\n")[0]
         if quote:
             value = rest.partition(quote.lstrip("b"))[0]
@@ -143,6 +155,7 @@ _STEPS = (
     (("private key",), _replacing(_KEY_FROM_END, _key_body)),
     (("://",), _replacing(_URL_USER, _url_user)),
     (("key=", "sig=", "code=", "signature=", "hooks"), _replacing(_URL_SECRET)),
+    (("token=", "key=", "auth="), _replacing(_URL_TOKEN)),
     (("authorization",), _replacing(_HEADER)),
     (("bearer ",), _replacing(_BEARER)),
     (("cookie",), _replacing(_COOKIE)),

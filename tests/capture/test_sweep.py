@@ -342,3 +342,15 @@ def test_a_terminal_shows_what_is_running(processes):
         seen += os.read(master, 4096)
     os.close(master)
     assert b"ok    default/quick" in seen
+
+
+def test_progress_and_reasons_hold_no_secret_and_no_command():
+    token = "ghp_" + "a1B2" * 9
+    Path("setup.py").write_text("raise OSError('##[error]no https://me:letmein@example.com')")
+    done = sweep(f'job = [{{ name = "{token}", setup = [{PYTHON}, "setup.py"], command = "true" }}]')
+    assert "skip  default/[redacted]" in done.stderr
+    assert results()[token]["reason"].startswith("OSError: ")
+    assert token not in done.stdout + done.stderr
+    for text in (done.stdout, done.stderr, RESULTS.read_text()):
+        assert "letmein" not in text
+        assert "##[" not in text

@@ -1,6 +1,7 @@
 """`firstfault sweep`"""
 
 from collections.abc import Sequence
+from functools import partial
 
 import click
 
@@ -46,12 +47,14 @@ def command(
     from firstfault.capture.sweep.plan import load_plan
     from firstfault.capture.sweep.results import Folder
     from firstfault.capture.sweep.schedule import Stopped, Sweep
+    from firstfault.render.safety import clean_line
 
     plan = load_plan(file)
     analyzer_for(settings)  # a bad rule file is refused before anything runs
     with Folder(out) as folder:
         output.check([file, *settings.rules, settings.baseline, folder.results_path])
-        sweep = Sweep(folder, settings, trace=not no_trace, redact=output.redact, warn=complain)
+        clean = partial(clean_line, redact=output.redact)
+        sweep = Sweep(folder, settings, trace=not no_trace, clean=clean, warn=complain)
         try:
             results = sweep.run(plan, jobs=jobs, scheduler=scheduler)
         except Stopped as stop:

@@ -1,7 +1,7 @@
 """Keeps a log's text mere text: no secrets, no control characters, no commands to a CI runner."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import msgspec
@@ -21,22 +21,29 @@ _JSON_CONTROL = Pattern(r"\\[bfnrtu]")
 _MARKER = Pattern(r"##(?P<word>[a-z]*)\[")
 
 
+def _clean_text(text: str, keep_lines: bool, *, redact: bool, keep_controls: bool) -> str:
+    if not text.isascii():
+        text = text.encode(errors="backslashreplace").decode()  # a file name that is not UTF-8
+    if redact:
+        text = redact_text(text)
+    if keep_controls or text.isprintable():
+        return text
+    text = _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text).replace("\t", "    ")
+    return text if keep_lines else text.replace("\n", "\\n")
+
+
+def clean_line(text: str, *, redact: bool = True) -> str:
+    """For a line of progress or an error message, which may quote a log or a file's name."""
+    return defuse_commands(_clean_text(text, False, redact=redact, keep_controls=False))
+
+
 def clean(result: Result, *, redact: bool, keep_controls: bool) -> Result:
     """A copy with secrets masked and control characters spelt out. Only a `message` keeps its line ends.
 
     It visits every string of the model, so a new field is safe without a change here.
     """
 
-    @lru_cache(maxsize=4096)
-    def change(text: str, lines: bool) -> str:
-        if not text.isascii():
-            text = text.encode(errors="backslashreplace").decode()  # a file name that is not UTF-8
-        if redact:
-            text = redact_text(text)
-        if keep_controls or text.isprintable():
-            return text
-        text = _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text).replace("\t", "    ")
-        return text if lines else text.replace("\n", "\\n")
+    change = lru_cache(maxsize=4096)(partial(_clean_text, redact=redact, keep_controls=keep_controls))
 
     def needs_visit(value: msgspec.Struct) -> bool:
         """Most stacks hold nothing to change, and one look at their JSON shows it."""

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Self, get_args
 
@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 
 class Progress:
-    def __init__(self, total: int, finished: Sequence[Result]) -> None:
+    def __init__(self, total: int, finished: Sequence[Result], clean: Callable[[str], str]) -> None:
+        self._clean = clean
         self._total = total
         self._counts = Counter(result.status for result in finished)
         self._flaky = sum(result.flaky for result in finished)
@@ -55,7 +56,7 @@ class Progress:
 
     def show_running(self, jobs: Sequence[Job]) -> None:
         if self._bar:
-            names = ", ".join(f"{job.variant}/{job.name}" for job in jobs[:20])
+            names = self._clean(", ".join(f"{job.variant}/{job.name}" for job in jobs[:20]))
             self._bar.update(self._bar.task_ids[0], description=names, completed=self._counts.total())
 
     def add(self, result: Result) -> None:
@@ -74,7 +75,7 @@ class Progress:
         )
 
     def _print(self, line: str) -> None:
-        line = "".join(character if character.isprintable() else " " for character in line)
+        line = self._clean(line)
         with suppress(OSError):  # the sweep goes on when nobody is watching
             if self._bar:
                 self._bar.console.out(line, highlight=False)

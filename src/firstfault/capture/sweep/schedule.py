@@ -18,7 +18,6 @@ from firstfault.capture.sweep.results import Folder, Result, log_path
 from firstfault.capture.sweep.worker import run_job, run_job_for_dask
 from firstfault.causes.analysis import Settings
 from firstfault.errors import FirstfaultError
-from firstfault.redact import redact_text
 from firstfault.runs.cluster import connect
 
 _POLL_SECONDS = 0.1
@@ -36,13 +35,20 @@ class Stopped(Exception):
 
 class Sweep:
     def __init__(
-        self, folder: Folder, settings: Settings, *, trace: bool, redact: bool, warn: Callable[[str], None]
+        self,
+        folder: Folder,
+        settings: Settings,
+        *,
+        trace: bool,
+        clean: Callable[[str], str],
+        warn: Callable[[str], None],
     ) -> None:
+        """`clean` makes a line safe to show: a skip's reason is text from a log."""
         self._folder = folder
         self._out = os.path.abspath(folder.path)
         self._settings = settings
         self._trace = trace
-        self._redact = redact
+        self._clean = clean
         self._warn = warn
         self._signal: int | None = None
 
@@ -53,7 +59,7 @@ class Sweep:
         with ExitStack() as stack:
             client = stack.enter_context(connect(scheduler)) if scheduler and waiting else None
             stack.enter_context(self._catching_signals())
-            progress = stack.enter_context(Progress(len(plan), list(results.values())))
+            progress = stack.enter_context(Progress(len(plan), list(results.values()), self._clean))
             width = jobs or (len(plan) if client else _cores())
             submit = self._on_cluster(client) if client else stack.enter_context(self._here(width))
             running: dict[Any, Job] = {}
@@ -98,8 +104,7 @@ class Sweep:
         if result and result.status == "skip":
             with open(path := log_path(self._out, job), "rb") as log:
                 roots = report_on(log, path, self._settings).roots
-            cause = roots[0].title if roots else "the setup failed"
-            result.reason = redact_text(cause) if self._redact else cause
+            result.reason = self._clean(roots[0].title) if roots else "the setup failed"
         return result
 
     @contextmanager
