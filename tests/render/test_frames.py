@@ -19,6 +19,7 @@ from firstfault.frames.shorten import short_function, short_path, short_types
         ("../../src/row.cpp", "src/row.cpp"),
         ("/app/a.py", "/app/a.py"),
         ("<stdin>", "<stdin>"),
+        ("/srv/app/main.py", "/srv/app/main.py"),
     ],
 )
 def test_short_path(path, short):

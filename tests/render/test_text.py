@@ -92,6 +92,7 @@ LARGE = {
         report(*map(wordy, range(1, 61)), warnings=["warning " * 50] * 9, notes=["note " * 99] * 9)
     ],
     "4 logs": lambda: [report(wordy(1), log=f"{index}.log") for index in range(4)],
+    "5 logs": lambda: [report(wordy(1), log=f"{index}.log") for index in range(5)],
     "500 logs": lambda: [report(failure(), log=f"{'folder/' * 30}{index}.log") for index in range(500)],
     "300 groups": lambda: grouping([90, 80, 70, *[2] * 297]),
     "diff": comparison,
@@ -159,7 +160,7 @@ def in_order(text, *parts):
 
 def test_groups_come_largest_first_with_themes_and_their_evidence():
     text = show(grouping((9, 3, 2, 1)))
-    assert text.startswith("17 logs: 15 failed, 2 passed; 4 causes, 1 theme\n")
+    assert text.startswith("17 logs: 15 failed, 2 passed; 3 likely origins for 4 causes\n")
     assert in_order(
         text, "rate1", "9 logs", "host node1", "Theme: Rates", "Both read one table.", "rate2", "rate4"
     )
@@ -169,7 +170,7 @@ def test_a_diff_leads_with_what_is_new():
     text = show(comparison())
     assert in_order(
         text,
-        "3 new causes",
+        "2 likely origins for 3 new causes",
         "12 jobs: 4 broke, 1 unclear, 1 fixed, 6 same",
         "Theme: Rates are missing",
         "rate3",
@@ -212,3 +213,49 @@ def test_a_title_that_was_cut_is_shown_whole_and_once():
     assert lines[2].startswith("1. MethodError: no method matching fit(")
     assert lines[3].startswith("   , ::Matrix")
     assert " ".join(lines).count("no method") == " ".join(lines).count("::Last)") == 1
+
+
+@pytest.mark.parametrize("width", [60, 110])
+def test_each_of_a_few_logs_is_explained_however_much_there_is_to_say(width):
+    runs = [report(*map(wordy, range(1, 30)), log=f"{index}.log") for index in range(5)]
+    text = show(runs, width=width)
+    assert text.count("1. long title") == text.count("call0") == text.count("Add it.") == 5
+    assert text.count("… and 27 more causes") == 5
+
+
+def test_sentences_that_the_title_has_are_not_said_again():
+    root = failure(title="OSError: No room. 3 GB are free", message="No room. 3 GB are free. See the manual.")
+    text = show([report(root)])
+    assert text.count("No room") == 1
+    assert "| See the manual.\n" in text
+
+
+def test_other_threads_are_shown_only_in_a_hang():
+    failing = [frame("read", "io.py", 4), frame("main", "io.py", 9)]
+    stacks = [
+        m.Stack("Current thread", failing),
+        m.Stack("as another tool printed it", failing),
+        m.Stack("Thread", [frame("monitor", "bar.py", 7)]),
+        m.Stack("freed by thread T0 here", [frame("release", "pool.c", 2)]),
+    ]
+    crash = show([report(failure(stacks=stacks, culprit=failing[0]))])
+    assert ("monitor" in crash, "release" in crash, "2 more stacks" in crash) == (False, True, True)
+    assert "monitor" in show([report(failure(stacks=stacks, culprit=failing[0], category="timeout"))])
+
+
+def test_nameless_frames_are_told_apart_by_their_offsets():
+    frames = [m.Frame(module="/bin/tool", offset=f"0x{index}0", role="user") for index in range(1, 5)]
+    text = show([report(failure(stacks=[m.Stack(frames=frames)], culprit=frames[1]))])
+    assert "the frame above" not in text
+    assert "> 1  tool+0x20" in text
+
+
+def test_a_diagnosis_stands_for_a_message_that_the_title_rewords():
+    reworded = failure(
+        title="ALLREDUCE did not finish", message="Watchdog: Work(Seq=8)", diagnosis=diagnosis()
+    )
+    assert "Watchdog" not in show([report(reworded)])
+    assert "Watchdog" in show([report(reworded)], full=True)
+    message = "No version fits Coins [9b2e4d17]:\n restricted to 2 by Shop"
+    text = show([report(failure(title="No version fits Coins", message=message, diagnosis=diagnosis()))])
+    assert (text.count("No version fits"), "restricted to 2 by Shop" in text) == (1, True)

@@ -29,7 +29,8 @@ def index_of(culprit: Frame | None, frames: Sequence[Frame]) -> int | None:
         return None
     for index, frame in enumerate(frames):
         same_call = (frame.function, frame.address) == (culprit.function, culprit.address)
-        if same_call and frame.line in (None, culprit.line) and frame.file in (None, culprit.file):
+        same_place = frame.line in (None, culprit.line) and frame.file in (None, culprit.file)
+        if same_call and same_place and culprit.offset in (None, frame.offset):
             return index
     if culprit.function or not (culprit.file and culprit.line):
         return None
@@ -78,7 +79,7 @@ def _worth_showing(
 
 def _call(frame: Frame) -> tuple[object, ...]:
     """Without a line, only the address tells two calls from one function apart."""
-    return frame.function, frame.file, frame.line or frame.address, frame.module
+    return frame.function, frame.file, frame.line or frame.address or frame.offset, frame.module
 
 
 def _recursions(frames: Sequence[Frame]) -> list[Run]:

@@ -90,4 +90,6 @@ def short_path(path: str) -> str:
         return installed["rest"]
     parts = [part for part in posixpath.normpath(path).split("/") if part != ".."]
     absolute = path.startswith("/") or path[1:3] == ":/"
+    if absolute and len(parts) == _PATH_PARTS + 1:
+        return "/".join(parts)  # without only its root, it would pass for a relative path
     return "/".join(parts[-(_PATH_PARTS if absolute else _PATH_PARTS + 2) :]) or path

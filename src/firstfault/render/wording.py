@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 
 from msgspec.structs import asdict
 
@@ -29,6 +30,7 @@ NEAREST_SYMBOL = "A name marked ? is a guess: it is only the nearest exported sy
 
 _NAME_WIDTH = 48
 _TEST_FILE = Pattern(r"(?:^|/)(?:tests?/|test_)|(?:[_.](?:test|spec)|Tests?)\.\w+:")
+_ID = Pattern(r"(?: \[[0-9a-f-]+\])?:?")
 _ROLE_WORDS = {"signal": "signal handling", "stdlib": "standard library", "unknown": "unnamed"}
 
 
@@ -76,9 +78,17 @@ def headline(result: Result) -> str:
     counts = ", ".join(f"{outcomes[name]:,} {name}" for name in OUTCOMES if outcomes[name])
     text = plural(outcomes.total(), "log") + (f": {counts}" if counts else "")
     if isinstance(result, Grouping):
-        text += f"; {plural(len(result.groups), 'cause')}"
-        text += f", {plural(len(result.themes), 'theme')}" if result.themes else ""
+        text += f"; {origins(result, [group.fingerprint for group in result.groups], 'cause')}"
     return text
+
+
+def origins(result: Grouping | Comparison, fingerprints: Sequence[str], noun: str) -> str:
+    """`1 likely origin for 3 causes`: a theme counts once, however many of these groups it joins."""
+    joined = [theme.groups for theme in result.themes]
+    themes = {name: number for number, names in enumerate(joined) for name in names}
+    count = len({themes.get(name, ~index) for index, name in enumerate(fingerprints)})
+    causes = plural(len(fingerprints), noun)
+    return f"{plural(count, 'likely origin')} for {causes}" if count < len(fingerprints) else causes
 
 
 def title(failure: Failure) -> str:
@@ -95,10 +105,22 @@ def whole_title(failure: Failure) -> str:
     return title(failure)
 
 
+def has_first_line(shown_title: str, failure: Failure) -> bool:
+    """Whether the title says all of the message's first line, but for a full stop or an id at its end."""
+    first = failure.message.strip().partition("\n")[0].strip()
+    return (
+        first.removesuffix(".") in shown_title or _ID.fullmatch(first.removeprefix(shown_title)) is not None
+    )
+
+
 def own_words(failure: Failure, shown_title: str) -> list[str]:
-    """The lines of the message, less the first if the title has it."""
+    """The lines of the message, less the sentences at its start that the title has."""
     lines = [line.rstrip() for line in failure.message.split("\n") if line.strip()]
-    return lines[1:] if lines and lines[0].strip() in shown_title else lines
+    if has_first_line(shown_title, failure):
+        return lines[1:]
+    sentences = lines[0].strip().split(". ")
+    said = sum(1 for _ in takewhile(lambda sentence: sentence in shown_title, sentences[:-1]))
+    return [". ".join(sentences[said:]), *lines[1:]] if said else lines
 
 
 def line_of(log: str, line: int, home: str | None) -> str:

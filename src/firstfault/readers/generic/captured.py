@@ -70,9 +70,9 @@ def _finding(cursor: Cursor, match: Match, **fields: Any) -> Finding:
             f"{limit} limit", match["message"], _LIMITS[limit], signature=signature, facts=facts, **fields
         )
     facts = {key: match[key] for key in ("signal", "address") if match[key]} | {"captured": "yes"}
-    message = f"in {match['program']}"
-    message += f", at address {match['address']}" if match["address"] else ""
-    message += f", sent by process {match['sender']}" if match["sender"] else ""
+    message = f"{match['program']} crashed"
+    message += f" at address {match['address']}" if match["address"] else ""
+    message += f" on a signal sent by process {match['sender']}" if match["sender"] else ""
     signal = match["signal"]
     # Tests crash children on purpose, so this counts for certain only once the command has failed.
     return cursor.finding(

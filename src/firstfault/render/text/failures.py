@@ -9,6 +9,7 @@ from firstfault.render import wording
 from firstfault.render.text.page import Page
 
 _SHORT_SOURCE = 2  # lines on each side of the culprit's
+_OTHER_THREAD = ("thread", "goroutine")
 
 
 class Detail(NamedTuple):
@@ -23,7 +24,8 @@ class Detail(NamedTuple):
 
 RICH = Detail(message_lines=6, frames=6, stacks=3, remarks=8, remark_lines=5)
 MEDIUM = Detail(message_lines=3, frames=3, stacks=1, remarks=6, remark_lines=4)
-BRIEF = Detail(message_lines=1, frames=0, stacks=0, remarks=4, remark_lines=3)
+BRIEF = Detail(message_lines=1, frames=0, stacks=0, remarks=4, remark_lines=4)
+GIST = Detail(message_lines=0, frames=0, stacks=0, remarks=0, remark_lines=3)
 BARE = Detail(message_lines=0, frames=0, stacks=0, remarks=0, remark_lines=0)
 
 
@@ -32,6 +34,9 @@ def failure_text(page: Page, label: str, failure: Failure, report: Report, detai
     title = wording.whole_title(failure)
     if detail is BARE:
         return page.heading(label, flagged(failure) + short_types(title, page.width // 2), where, 1)
+    if detail is GIST:
+        heading = page.heading(label, short_types(title, page.width // 2), where, 1)
+        return heading + gist(page, failure, len(label), limit=detail.remark_lines)
     shown = title if page.full else short_types(title, page.width - len(label))
     return [*page.heading(label, shown, where, 3), *body(page, failure, title, len(label), detail)]
 
@@ -39,6 +44,16 @@ def failure_text(page: Page, label: str, failure: Failure, report: Report, detai
 def flagged(failure: Failure | None) -> str:
     """What must be said even where a failure gets one line."""
     return "" if failure is None else "(known) " * bool(failure.known) + "(a guess) " * failure.guess
+
+
+def gist(page: Page, failure: Failure | None, indent: int, lead: str = "", limit: int = 2) -> list[str]:
+    """The culprit and the advice."""
+    if failure is None:
+        return []
+    lines = culprit_line(page, failure, indent, lead)
+    for remark in (wording.known(failure), wording.GUESS * failure.guess, wording.advice(failure)):
+        lines += page.paragraph(remark, indent, limit=limit)
+    return lines
 
 
 def body(page: Page, failure: Failure, title: str, indent: int, detail: Detail) -> list[str]:
@@ -66,6 +81,8 @@ def _message(page: Page, failure: Failure, title: str, indent: int, detail: Deta
     if page.full:
         return [page.line(f"| {line}", indent) for line in words]
     width, limit = page.width - indent - 2, detail.message_lines
+    if failure.diagnosis and not wording.has_first_line(title, failure):
+        return []  # the title is made from it, and the diagnosis puts it better
     rows: list[str] = []
     for line in words[:limit]:
         rows += page.wrap(short_types(line, width), width, 1 if rows else min(limit, 3))
@@ -130,10 +147,25 @@ def _folds(page: Page, failure: Failure, detail: Detail) -> list[tuple[Stack, li
         return [(stack, [Run("shown", i, i + 1) for i in range(len(stack.frames))]) for stack in stacks]
     if len(stacks) == 1 and _size(stacks[0]) == 1 and failure.culprit:
         return []  # the culprit's line has said it all
+    telling = stacks[:1] + [stack for stack in stacks[1:] if _adds_to(stacks[0], stack, failure)]
     return [
         (stack, fold(stack.frames, index_of(failure.culprit, stack.frames), 2 if number else detail.frames))
-        for number, stack in enumerate(stacks[: detail.stacks])
+        for number, stack in enumerate(telling[: detail.stacks])
     ]
+
+
+def _adds_to(first: Stack, stack: Stack, failure: Failure) -> bool:
+    """Not if a second tool printed the same calls, nor if it is a thread that only stood by."""
+    calls = _own_calls(stack)
+    if (stack.label or "").lower().startswith(_OTHER_THREAD):
+        if failure.category == "timeout":  # it may hold what the first waits for
+            return bool(calls)
+        return [index_of(failure.culprit, each.frames) is None for each in (first, stack)] == [True, False]
+    return not calls or not calls <= _own_calls(first)
+
+
+def _own_calls(stack: Stack) -> set[tuple[str | None, int]]:
+    return {(frame.function, frame.line) for frame in stack.frames if frame.role == "user" and frame.line}
 
 
 def _stacks(page: Page, failure: Failure, folds: list[tuple[Stack, list[Run]]], indent: int) -> list[str]:
@@ -145,7 +177,10 @@ def _stacks(page: Page, failure: Failure, folds: list[tuple[Stack, list[Run]]], 
         label = (stack.label or "stack").rstrip(":")
         label = label if page.full else clip(label, max(page.width - indent - len(counts) - 2, 10))
         lines.append(page.line(f"{label}: {counts}", indent, "dim"))
-        lines += _frames(page, stack.frames, runs, index_of(failure.culprit, stack.frames), indent)
+        culprit = index_of(failure.culprit, stack.frames)
+        unfolded = [run.start for run in runs if run.kind in ("shown", "recursion")]
+        if page.full or len(folds) > 1 or unfolded != [culprit]:  # else the culprit's line has said it
+            lines += _frames(page, stack.frames, runs, culprit, indent)
     more = sum(bool(stack.frames) for stack in failure.stacks) - len(folds)
     if folds and more:
         lines.append(page.line(wording.plural(more, "more stack"), indent, "dim"))

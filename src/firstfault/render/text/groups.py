@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from firstfault.frames.shorten import clip_start, common_folder, short_types
-from firstfault.model import Comparison, Failure, Grouping
+from firstfault.model import Comparison, Grouping
 from firstfault.render import wording
 from firstfault.render.outline import (
     Cause,
@@ -14,7 +14,7 @@ from firstfault.render.outline import (
     unexplained,
     version_changes,
 )
-from firstfault.render.text.failures import BRIEF, MEDIUM, RICH, Detail, body, culprit_line, flagged
+from firstfault.render.text.failures import BRIEF, MEDIUM, RICH, Detail, body, flagged, gist
 from firstfault.render.text.page import SCREEN, Page, blocks, first_that_fits
 
 _CAUSES_PER_THEME = 5
@@ -31,10 +31,10 @@ def groups_text(page: Page, result: Grouping | Comparison) -> list[str]:
     tail = _other_changes(page, result, causes) + warnings
     topics = [topic for topic in topics if topic.newly]
     causes = [cause for cause in causes if cause.newly]
-    new = sum(cause.change == "new" for cause in causes)
-    news = [f"{wording.plural(new, 'new cause')}" if new else "No new cause"]
-    if len(causes) > new:
-        news.append(f"{len(causes) - new:,} seen before but now in other jobs")
+    new = [cause.fingerprint for cause in causes if cause.change == "new"]
+    news = [wording.origins(result, new, "new cause") if new else "No new cause"]
+    if len(causes) > len(new):
+        news.append(f"{len(causes) - len(new):,} seen before but now in other jobs")
     head.insert(0, page.line("; ".join(news) + ".", style="failed" if causes else "passed"))
     return _Screen(page, head, topics, causes, tail, "job").lines()
 
@@ -111,11 +111,21 @@ class _Screen:
             return lines + [line for cause in causes for line in self._cause(bullet, cause, detail)]
         if detail:
             for cause in causes[:_CAUSES_PER_THEME]:
-                lines += self._title(bullet, cause, 1) + _gist(page, cause.example, indent + 2)
-                lines += self._example(cause, indent + 2)
+                lines += self._member(bullet, cause, topic) + self._example(cause, indent + 2)
+            if len(causes) == len(topic.newly) <= _CAUSES_PER_THEME:
+                return lines  # each log has been named
         elif causes:
-            lines += _gist(page, causes[0].example, indent, "e.g. ") + self._example(causes[0], indent)
+            lines += gist(page, causes[0].example, indent, "e.g. ") + self._example(causes[0], indent)
         return lines + self._logs(f"{wording.plural(len(causes), 'cause')}, in: ", topic.newly, indent)
+
+    def _member(self, bullet: str, cause: Cause, topic: Topic) -> list[str]:
+        """A cause that only repeats its theme's title goes by its culprit."""
+        example = cause.example
+        lines = gist(self.page, example, len(bullet))
+        if example and example.culprit and cause.title.startswith(topic.title):
+            where = f"in {wording.frame_line(example.culprit)}"
+            return self.page.heading(bullet, where, cause.reach, 1) + lines[1:]
+        return self._title(bullet, cause, 1) + lines
 
     def _cause(self, label: str, cause: Cause, detail: Detail | None) -> list[str]:
         page, indent, example = self.page, len(label), cause.example
@@ -123,7 +133,7 @@ class _Screen:
         if example and detail:
             lines += body(page, example, cause.title, indent, detail)
         else:
-            lines += _gist(page, example, indent)
+            lines += gist(page, example, indent)
         if cause.shared and len(cause.logs) > 1:
             lines += page.paragraph(f"All share: {wording.shared(cause.shared)}", indent, limit=1)
         lines += self._example(cause, indent)
@@ -141,16 +151,6 @@ class _Screen:
 
     def _logs(self, label: str, logs: list[str], indent: int) -> list[str]:
         return self.page.listing(label, [log.removeprefix(self.folder) for log in logs], indent)
-
-
-def _gist(page: Page, failure: Failure | None, indent: int, lead: str = "") -> list[str]:
-    """The culprit and the advice."""
-    if failure is None:
-        return []
-    lines = culprit_line(page, failure, indent, lead)
-    for remark in (wording.known(failure), wording.GUESS * failure.guess, wording.advice(failure)):
-        lines += page.paragraph(remark, indent, limit=2)
-    return lines
 
 
 def _other_changes(page: Page, comparison: Comparison, causes: list[Cause]) -> list[str]:

@@ -1,6 +1,7 @@
 """The answer for each log. The more there is to say, the less detail each cause gets."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from firstfault.frames.shorten import clip_start, common_folder, short_types
 from firstfault.model import Report
@@ -8,6 +9,7 @@ from firstfault.render import wording
 from firstfault.render.text.failures import (
     BARE,
     BRIEF,
+    GIST,
     MEDIUM,
     RICH,
     Detail,
@@ -17,11 +19,31 @@ from firstfault.render.text.failures import (
 )
 from firstfault.render.text.page import SCREEN, Page, blocks, first_that_fits
 
-# The detail of the first cause and of the next ones, and how many get more than a line.
-_PLANS = ((RICH, RICH, 9), (RICH, MEDIUM, 9), (RICH, BRIEF, 9), (MEDIUM, BRIEF, 9), (MEDIUM, BRIEF, 3))
-_LAST_PLANS = ((MEDIUM, BARE, 1), (BRIEF, BARE, 1), (BARE, BARE, 1))
-_LISTED_CAUSES = 12
-_DETAILED_LOGS = 12
+
+class _Plan(NamedTuple):
+    first: Detail
+    rest: Detail
+    detailed: int = 9  # how many causes get more than a line
+    listed: int = 12
+
+
+_PLANS = (
+    _Plan(MEDIUM, MEDIUM),
+    _Plan(MEDIUM, BRIEF),
+    _Plan(MEDIUM, BRIEF, 3),
+    _Plan(MEDIUM, BARE),
+    _Plan(BRIEF, BARE),
+    _Plan(BARE, BARE),
+)
+_PLANS_FOR_SEVERAL = (
+    _Plan(MEDIUM, BRIEF),
+    _Plan(BRIEF, BRIEF),
+    _Plan(BRIEF, GIST),
+    _Plan(BRIEF, BARE, listed=4),
+    _Plan(GIST, BARE, listed=2),
+)
+_ALWAYS_EXPLAINED_LOGS = 5  # even past one screen
+_EXPLAINED_LOGS = 12
 
 
 def reports_text(page: Page, reports: Sequence[Report]) -> list[str]:
@@ -33,20 +55,22 @@ def reports_text(page: Page, reports: Sequence[Report]) -> list[str]:
 
 
 def _attempts(page: Page, report: Report) -> Iterator[list[str]]:
-    for first, rest, detailed in (*_PLANS, *_LAST_PLANS):
-        lines = _summary(page, report, first, rest, detailed)
-        yield blocks([lines, _pointer(page, report)])
+    for plan in (_Plan(RICH, RICH), *_PLANS) if len(report.causes) == 1 else _PLANS:
+        yield blocks([_header(page, report), _causes(page, report, plan), _pointer(page, report)])
 
 
 def _several(page: Page, reports: Sequence[Report]) -> Iterator[list[str]]:
     total = [page.line(wording.headline(reports), style="bold")]
-    if len(reports) <= _DETAILED_LOGS:
+    if len(reports) <= _EXPLAINED_LOGS:
         hint = page.paragraph(
             "--full shows every failure and frame; `firstfault group` sorts logs by cause.", 0, "dim"
         )
-        for plan in ((RICH, MEDIUM, 9), (MEDIUM, BRIEF, 9), (BRIEF, BRIEF, 9), (BRIEF, BARE, 1)):
-            yield blocks([*(_summary(page, report, *plan) for report in reports), total + hint])
-    yield blocks([total, *_table(page, reports)])
+        for plan in _PLANS_FOR_SEVERAL:
+            # A blank line only parts one log from the next.
+            answers = ([*_header(page, r), *filter(None, _causes(page, r, plan))] for r in reports)
+            yield blocks([*answers, total + hint])
+    if len(reports) > _ALWAYS_EXPLAINED_LOGS:
+        yield blocks([total, *_table(page, reports)])
 
 
 def _header(page: Page, report: Report) -> list[str]:
@@ -57,13 +81,13 @@ def _header(page: Page, report: Report) -> list[str]:
     return lines + page.warnings(report.warnings)
 
 
-def _summary(page: Page, report: Report, first: Detail, rest: Detail, detailed: int) -> list[str]:
+def _causes(page: Page, report: Report, plan: _Plan) -> list[str]:
     roots = report.roots
-    listed = roots[:_LISTED_CAUSES]
+    listed = roots[: plan.listed]
     digits = len(str(len(listed)))
-    parts, tail = [_header(page, report)], []
+    parts, tail = [], []
     for index, root in enumerate(listed):
-        detail = first if index == 0 else rest if index < detailed else BARE
+        detail = plan.first if index == 0 else plan.rest if index < plan.detailed else BARE
         lines = failure_text(page, f"{index + 1:>{digits}}. ", root, report, detail)
         if detail is BARE:
             tail += lines
