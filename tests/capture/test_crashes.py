@@ -167,7 +167,7 @@ def test_without_pystack_the_native_stack_remains(run, build, marked, tmp_path):
     done = run(*CALL_STORE, build("store.c", "-shared"), env=os.environ | {"PYTHONPATH": str(tmp_path)})
     (root,) = done.roots
     assert root["culprit"]["line"] == marked("store.c", "culprit")
-    assert any("firstfault[capture]" in note for note in root["notes"])
+    assert any("pip install pystack" in note for note in root["notes"])
 
 
 def test_where_tracing_is_not_allowed(run, build):

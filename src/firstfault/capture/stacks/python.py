@@ -18,8 +18,6 @@ from firstfault.capture.tracing.procfs import Mapping
 from firstfault.model import Frame
 from firstfault.patterns import Pattern
 
-INSTALL = "pip install 'firstfault[capture]'"
-
 _FRAMES = 2_000  # the innermost of each thread
 _STACK_BYTES = 1 * limits.GIB  # only reserved
 _SECONDS = 30

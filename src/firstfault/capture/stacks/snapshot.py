@@ -50,7 +50,7 @@ class Snapshot:
             try:
                 self._python = python.read_threads(pid, native=not self._core)
             except ImportError:
-                self.notes.append(f"Install PyStack to get Python frames: {python.INSTALL}")
+                self.notes.append("Install PyStack to get Python frames: pip install pystack")
             else:
                 if not self._python:
                     self.notes.append(f"PyStack could not read the Python frames of {self.name}.")
