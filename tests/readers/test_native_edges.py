@@ -1,5 +1,7 @@
 """Native reports that are cut, poorly symbolized, or mixed with another tool's."""
 
+import re
+
 import pytest
 from support import EXAMPLES
 
@@ -243,6 +245,7 @@ def test_cxx_test_frameworks(format):
 @pytest.mark.parametrize(
     "text",
     [
+        "ERROR: LeakSanitizer is disabled\nFinished\n",
         "checking for working mmap... ./configure: line 1234:  4121 Segmentation fault      ./conftest\nno\n",
         "2024-03-05 10:00:01.1: E tensorflow/core/grappler/optimizers/meta_optimizer.cc:954] layout failed\n",
         'Thread 2 "java" received signal SIGSEGV, Segmentation fault.\n0x00007fe1 in ?? ()\n'
@@ -272,7 +275,7 @@ def test_a_clean_second_run_under_gdb_does_not_excuse_the_first():
         ("Intel MKL FATAL ERROR: Cannot load libmkl_avx2.so or libmkl_def.so.", "dependency"),
         (
             "This application failed to start because no Qt platform plugin could be initialized.",
-            "dependency",
+            "crash",
         ),
         ("========= Error: Race reported between Write access at 0x70 in /src/k.cu:9:sum(int*)", "race"),
     ],
@@ -280,3 +283,46 @@ def test_a_clean_second_run_under_gdb_does_not_excuse_the_first():
 def test_a_librarys_last_words_are_the_cause_of_the_abort(line, category):
     cause = only_cause(f"{line}\nAborted (core dumped)\n")
     assert (cause.line, cause.category, cause.guess) == (1, category, False)
+
+
+def test_frame_numbers_that_became_links():
+    text = text_of("c10/uncaught")
+    linked = re.sub(r"frame #([1-9])", r"frame https://example.org/a/b/issues/\1", text)
+    assert linked != text
+    assert only_cause(linked).stacks == only_cause(text).stacks
+
+
+def test_a_c10_error_logged_for_information_is_no_failure():
+    text = (
+        "[I628 20:15:42.000370615 ProcessGroupNCCL.cpp:1501] stopping. (CUDA error: shutting down\n"
+        "Exception raised from check at /src/CUDAException.cpp:43 (most recent call first):\n"
+        "frame #0: c10::Error::Error() + 0xac (0x79f03b38950c in /lib/libc10.so)\ndone\n"
+    )
+    assert not analyze(text.encode()).failed
+
+
+def test_a_death_test_that_passed_expected_its_abort():
+    text = (
+        f"[ RUN      ] PagerDeathTest.Empty\n{ASSERTION}[       OK ] PagerDeathTest.Empty (3 ms)\n"
+        "[==========] 1 test from 1 test suite ran. (3 ms total)\n[  PASSED  ] 1 test.\n"
+    )
+    assert analyze(text.encode()).outcome == "passed"
+
+
+PADDLE_SUMMARY = "----------------------\nError Message Summary:\n----------------------\n"
+
+
+def test_paddles_report_inside_an_uncaught_exception_is_one_failure():
+    cause = only_cause(
+        "terminate called after throwing an instance of 'paddle::platform::EnforceNotMet'\n  what():  \n\n"
+        "--------------------\nC++ Call Stacks (More useful to developers):\n--------------------\n"
+        f"0   paddle::Tensor::Free()\n\n{PADDLE_SUMMARY}Error: the buffer is empty\n"
+    )
+    assert (cause.message, len(cause.stacks)) == ("the buffer is empty", 1)
+
+
+def test_paddles_summary_without_a_stack():
+    cause = only_cause(
+        f"{PADDLE_SUMMARY}FatalError: `Illegal instruction` is detected by the operating system.\n"
+    )
+    assert (cause.type, cause.line) == ("SIGILL", 4)

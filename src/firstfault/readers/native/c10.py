@@ -10,7 +10,7 @@ from firstfault.logs.lines import Line
 from firstfault.model import Category, Frame, Stack
 from firstfault.patterns import Match, Pattern
 from firstfault.readers.native.crashes import extended
-from firstfault.readers.native.numbered import HASH_NUMBER, NumberedFrames
+from firstfault.readers.native.numbered import HASH_NUMBER, INDEX, NumberedFrames
 from firstfault.readers.native.symbols import HEX, symbolized_frame
 from firstfault.readers.shared.categories import category_of
 from firstfault.readers.shared.cursor import Cursor
@@ -24,7 +24,7 @@ RAISED = Pattern(
 FIRST_FRAME = Pattern(rf"\s*frame #0: .* \({HEX} in ")  # before PyTorch 1.6 the frames had no heading
 
 _FRAMES = NumberedFrames(
-    Pattern(r"\s*frame \\?#(?P<index>\d{1,9}): "),
+    Pattern(rf"\s*frame {INDEX}: "),
     FrameGrammar(
         "native",
         rf"<unknown function> \+ (?P<offset>{HEX}|\d+) \((?P<address>{HEX}) in (?P<module>.+)\)$",
@@ -37,7 +37,7 @@ _FRAMES = NumberedFrames(
 _CAPTURED = Pattern(r"\s*C\+\+ CapturedTraceback:")
 _CAPTURED_FRAME = FrameGrammar("native", r"(?P<function>.+) from (?P<file>\S*):(?P<line>\d+)$")
 _CAPTURED_FRAMES = NumberedFrames(HASH_NUMBER, lambda text: _CAPTURED_FRAME(text) or symbolized_frame(text))
-_LOGGED = Pattern(r"\[(?P<level>[EWF])(?:\d{3,4} [\d:.]+)? \S+:\d+\] (?:\[[^\]]*\] )*(?P<message>.*)")
+_LOGGED = Pattern(r"\[(?P<level>[IEWF])(?:\d{3,4} [\d:.]+)? \S+:\d+\] (?:\[[^\]]*\] )*(?P<message>.*)")
 _ADVICE = Pattern(
     r"\s*(?:$|CUDA kernel errors might|HIP kernel errors might|For debugging consider|Compile with `TORCH_USE"
     r"|Search for `cuda|Device-side assertion|ncc[a-zA-Z]+Error: |Last error:)"
@@ -104,7 +104,7 @@ def _read(cursor: Cursor) -> Iterator[Finding]:
     texts = [logged["message"] if logged else first.text, *(line.text for line in lines[1:])]
     message = "\n".join(text.strip() for text in texts if text)
     category, blame = judge(message)
-    is_warning = logged is not None and logged["level"] == "W"
+    is_warning = logged is not None and logged["level"] in "IW"
     yield cursor.finding(
         "c10::Error",
         message,

@@ -108,6 +108,15 @@ def _read_failed_test(cursor: Cursor) -> Iterator[Finding]:
     yield cursor.finding("Failure", f"{test} failed", "assertion", test=test, standing="wrapper")
 
 
+def _excuse_death_tests(cursor: Cursor) -> None:
+    """What a death test that passed printed is what it expected of its child."""
+    for finding in cursor.log.findings[-50:]:
+        if "DeathTest" in (finding.test or "") and any(
+            f"OK ] {finding.test} " in one.text for one in finding.after
+        ):
+            finding.standing = "handled"
+
+
 def _read_counts(cursor: Cursor) -> Iterator[Mark]:
     counts = {}
     for line in islice(cursor.ahead(), _TEST_LINES):
@@ -118,6 +127,7 @@ def _read_counts(cursor: Cursor) -> Iterator[Mark]:
     total = int(cursor.match["total"][:9])
     if "passed" in counts:
         counts.setdefault("failed", max(0, total - sum(counts.values())))
+        _excuse_death_tests(cursor)
         yield cursor.mark("tests", tests=TestCounts(**counts))
         yield cursor.mark("failed" if counts["failed"] else "passed")
 

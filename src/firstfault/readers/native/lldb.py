@@ -13,7 +13,7 @@ from firstfault.readers.native.crashes import (
     signal_finding,
     stack_finding,
 )
-from firstfault.readers.native.numbered import NumberedFrames
+from firstfault.readers.native.numbered import INDEX, NumberedFrames
 from firstfault.readers.native.symbols import HEX
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.finding import Finding
@@ -22,13 +22,13 @@ from firstfault.readers.shared.signals import signal_name
 from firstfault.readers.shared.stacks import known, number
 
 _THREAD = Pattern(r"\s*(?:[*+-] )?thread \\?#(?P<thread>\d+)(?:[,:]|$)")
-_STOP = Pattern(r"(?:[*+-] )?thread \\?#(?P<thread>\d+)[,:].* ?stop reason = (?P<reason>.+)")
+_STOP = Pattern(r"(?:[*+-] )?thread (?:\\?#|https://\S+/)(?P<thread>\d+)[,:].* ?stop reason = (?P<reason>.+)")
 _NEW_RUN = Pattern(
     r"\s*(?:\(lldb\) (?:r|run|process launch|target create)\b|Process \d+ (?:resuming|exited))"
 )
 _REASON = Pattern(r"signal (?P<signal>SIG\w+)(?:: (?P<detail>.*))?|(?P<mach>EXC_\w+)|hit program assert")
 _FAULT_ADDRESS = Pattern(rf"address(?:=|: )(?P<address>{HEX})")
-_NUMBER = Pattern(r"\s*(?:[*+-] )?frame \\?#(?P<index>\d{1,9}): ")
+_NUMBER = Pattern(rf"\s*(?:[*+-] )?frame {INDEX}: ")
 _FRAME = Pattern(
     rf"(?:(?P<address>{HEX})(?: +|$))?(?:(?P<module>[^`]+)`(?P<function>.*?))?"
     r"(?: \+ \d+)?(?: at (?P<file>[^:]+):(?P<line>\d+)(?::\d+)?)?(?: \[(?:opt|inlined|artificial)\])*$"

@@ -77,8 +77,8 @@ READERS = [
         Message(
             "no Qt platform plugin could",
             r"This application failed to start because (?P<message>no Qt platform plugin could be \w+)",
-            _TYPE,
-            "dependency",
+            "Qt error",
+            "crash",  # the plug-in is often there, and only lacks a display
         ),
         Message(
             "blas_thread_init: pthread_create",

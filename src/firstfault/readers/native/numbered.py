@@ -9,7 +9,9 @@ from firstfault.readers.native.crashes import advance
 from firstfault.readers.shared.cursor import Cursor
 from firstfault.readers.shared.stacks import FrameParser
 
-HASH_NUMBER = Pattern(r"\s*\\?#(?P<index>\d{1,9})\s+")
+# Outside a code fence, an issue tracker escapes `#3` or turns it into a link to issue 3.
+INDEX = r"(?:\\?#|https://\S+/(?:issues|pull)/)(?P<index>\d{1,9})"
+HASH_NUMBER = Pattern(rf"\s*{INDEX}\s+")
 
 _STRAY_LINES = 3
 _FILLER_LINES = 500

@@ -1,9 +1,10 @@
 """PaddlePaddle's `C++ Traceback`, outermost first, and the `Error Message Summary` after it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from firstfault.model import Stack
 from firstfault.patterns import Pattern
-from firstfault.readers.native.crashes import signal_finding
+from firstfault.readers.native.crashes import directly_follows, extended, latest, signal_finding
 from firstfault.readers.native.symbols import HEX
 from firstfault.readers.shared.categories import category_of
 from firstfault.readers.shared.cursor import Cursor
@@ -24,9 +25,14 @@ _PYTHON_STACK_LINES = 80  # older versions print where the operator was made
 def _read(cursor: Cursor) -> Iterator[Finding]:
     stack = read_stack(cursor, _FRAME, gap=2, stop=_SUMMARY, outermost_first=True)
     stacks = [stack] if stack.frames else []
-    error = cursor.find(_SUMMARY, _PYTHON_STACK_LINES) and cursor.find(_ERROR, 3)
-    if not error:
-        yield cursor.finding("FatalError", "Paddle printed a C++ stack", "crash", stacks=stacks)
+    findings = list(_read_summary(cursor, stacks)) if cursor.find(_SUMMARY, _PYTHON_STACK_LINES) else []
+    yield from findings or [
+        cursor.finding("FatalError", "Paddle printed a C++ stack", "crash", stacks=stacks)
+    ]
+
+
+def _read_summary(cursor: Cursor, stacks: Sequence[Stack] = ()) -> Iterator[Finding]:
+    if not (error := cursor.find(_ERROR, 3)):
         return
     line, message = cursor.taken[-1].number, error["message"]
     details = " ".join(line.text for line in cursor.take_while(lambda line: _DETAIL.match(line.text), 6))
@@ -36,7 +42,15 @@ def _read(cursor: Cursor) -> Iterator[Finding]:
         yield signal_finding(cursor, signal, message, stacks, address=address, pid=pid, line=line)
     else:
         category = category_of(message, "exception")
-        yield cursor.finding(error["type"], message, category, stacks=stacks, line=line, blame="caller")
+        finding = cursor.finding(
+            error["type"], message, category, stacks=list(stacks), line=line, blame="caller"
+        )
+        # Uncaught in C++, the whole report is the text of the exception.
+        earlier = latest(cursor, "libstdc++")
+        if earlier and "EnforceNotMet" in (earlier.type or "") and directly_follows(finding, earlier):
+            earlier.message = message
+            finding = extended(cursor, earlier, finding)
+        yield finding
 
 
 READERS = [
@@ -48,5 +62,6 @@ READERS = [
             r"C\+\+ (?:Traceback \(most recent call last\)|Call Stacks \(More useful to developers\)):"
         ),
         read=_read,
-    )
+    ),
+    Reader(name="paddle", triggers=("Error Message Summary:",), start=_SUMMARY, read=_read_summary),
 ]

@@ -183,6 +183,8 @@ def _title(kind: str, rest: str, facts: dict[str, str]) -> str | None:
 
 def _read_report(cursor: Cursor) -> Iterator[Finding]:
     header, tool = cursor.match["text"], cursor.match["tool"]
+    if not cursor.match["colon"] and not header.startswith("failed to "):
+        return  # someone else's words about the tool
     stacks, said, summary = _read_body(cursor)
     if cursor.match["level"] == "WARNING" and not stacks and tool not in ("Thread", "Memory"):
         return  # such as a `malloc` that was allowed to return null
@@ -278,7 +280,7 @@ def _read_fuzzer(cursor: Cursor) -> Iterator[Finding]:
 
 
 def _readers(name: str, tool: str, about: str) -> Iterator[Reader]:
-    said = rf"(?:HW)?(?P<tool>{tool})Sanitizer:? (?P<text>.+)"
+    said = rf"(?:HW)?(?P<tool>{tool})Sanitizer(?P<colon>:?) (?P<text>.+)"
     yield Reader(
         name=name,
         about=about,
