@@ -172,3 +172,42 @@ NO_COMMAND = "job.sh: line 3: module: command not found\n"
 )
 def test_two_errors_are_linked_only_on_evidence(parts, expected):
     assert roles(read(*parts)) == expected
+
+
+@pytest.mark.parametrize(("progress", "tests"), [("FE", ["test_a", "test_b"]), ("EF", ["test_b", "test_a"])])
+def test_pytest_failures_and_errors_come_in_the_order_in_which_they_ran(progress, tests):
+    log = f"""\
+test_app.py {progress}                         [100%]
+=================== ERRORS ===================
+__________ ERROR at setup of test_b __________
+test_app.py:6: in port
+E   OSError: busy
+================== FAILURES ==================
+___________________ test_a ___________________
+test_app.py:2: in test_a
+E   assert 1 == 2
+========= 1 failed, 1 error in 0.02s =========
+"""
+    assert [root.test for root in read(log).roots] == tests
+
+
+def test_an_error_that_was_only_printed_before_a_good_ending():
+    assert not read("ValueError: invalid literal for int()\nused the default\ndone\n").failed
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("ZeroDivisionError: float division by zero", "ZeroDivisionError: division by zero"),
+        ("ValueError: math domain error", "ValueError: expected a nonnegative input, got -1.0"),
+        ("ValueError: max() arg is an empty sequence", "ValueError: max() iterable argument is empty"),
+        ("ValueError: 3 is not in list", "ValueError: list.index(x): x not in list"),
+    ],
+)
+def test_an_error_that_python_reworded_is_a_repeat(old, new):
+    assert roles(read(on_rank(0, old), on_rank(1, new))) == ["root", "repeat"]
+
+
+def test_group_reads_a_log_that_starts_like_json():
+    done = firstfault("group", "-", input="\n[71] signal 11 (1): Segmentation fault\n")
+    assert (done.returncode, done.stderr) == (1, "")

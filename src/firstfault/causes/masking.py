@@ -86,6 +86,21 @@ _MASKS: tuple[tuple[Pattern, str | Callable[[Match], str]], ...] = (
     (Pattern(r"[‘’“”]"), "'"),  # compilers choose their quotation marks by the locale
     (Pattern(r"\s+"), " "),
 )
+# Python has reworded these between versions.
+_REWORDED = (
+    (
+        Pattern(r"^(?:(?:float|integer|complex) )?(?:floor )?(?:division(?: or modulo)?|modulo) by zero$"),
+        "division by zero",
+    ),
+    (
+        Pattern(
+            r"^expected a (?:nonnegative|positive|finite) input.*|^expected a number (?:in range|between) .*"
+        ),
+        "math domain error",
+    ),
+    (Pattern(r"\(\) iterable argument is empty$"), "() arg is an empty sequence"),
+    (Pattern(r"^list\.index\(x\): x not in list$|^\S+ is not in list$"), "x is not in list"),
+)
 
 
 def opening(message: str) -> str:
@@ -98,7 +113,7 @@ def opening(message: str) -> str:
 def mask(text: str) -> str:
     """One line without secrets, addresses, folders, line numbers, times, sizes, ranks and ids."""
     text = redact_text(text)[:_READ_CHARACTERS]
-    for pattern, replacement in _MASKS:
+    for pattern, replacement in (*_MASKS, *_REWORDED):
         text = pattern.sub(replacement, text)
     text = "".join(filter(str.isprintable, text)).strip().rstrip(".")
     if (end := text.find(". ", _TELLING_CHARACTERS)) > 0:

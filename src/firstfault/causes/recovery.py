@@ -6,12 +6,14 @@ from collections.abc import Container, Sequence
 from firstfault.causes.event import Event
 from firstfault.causes.rules.schema import RuleFile
 from firstfault.causes.steps import discount_outside_failed_steps
+from firstfault.patterns import Pattern
 from firstfault.readers.dispatch import Reading
-from firstfault.readers.shared.finding import Mark
+from firstfault.readers.shared.finding import Finding, Mark
 
 # A checker's report is a bug even when the program goes on and exits 0.
 _ALWAYS_COUNT = ("memory", "undefined-behavior", "race")
 _WENT_ON_LINES = 12  # of ordinary output, which show that an error was not the end
+_CLOSING_WORDS = Pattern(r"(?i)\W*(?:\w+ )?(?:done|finished|completed?|succeeded)(?: successfully)?\W*$")
 _RETRY_LINES = 6
 _RUN_END_LINES = 60  # between a run's last error and the start of the next run
 
@@ -150,7 +152,7 @@ def _work_went_on(events: Sequence[Event], marks: Sequence[Mark], last_line: int
             if finding.facts.get("caught") and at_end:
                 survived = any(line.text for line in finding.after)
             else:
-                survived = between > _WENT_ON_LINES
+                survived = between > _WENT_ON_LINES or (at_end and _ends_well(finding))
             if survived:
                 event.decide(
                     "recovered", f"a run can survive this, and {between:,} lines of output follow it"
@@ -161,6 +163,11 @@ def _work_went_on(events: Sequence[Event], marks: Sequence[Mark], last_line: int
                 event.decide("recovered", f"the run went on, to the error at line {following.finding.line}")
                 continue
         following = event
+
+
+def _ends_well(finding: Finding) -> bool:
+    """A script's closing words prove nothing after one of its own commands failed."""
+    return finding.format != "shell" and any(_CLOSING_WORDS.match(line.text) for line in finding.after)
 
 
 def _ended_the_run_instead(later: Event, doubtful: Event) -> bool:

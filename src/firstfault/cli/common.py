@@ -99,9 +99,10 @@ allow_known_option = click.option(
 
 
 def complain(message: str) -> None:
-    """One line on standard error. A file's name may hold anything, so control characters are spelt out."""
-    text = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in message)
-    click.echo(f"firstfault: {text}", err=True)
+    """One line on standard error. A file's name may hold anything, also a password."""
+    from firstfault.render.safety import clean_line
+
+    click.echo(f"firstfault: {clean_line(message)}", err=True)
 
 
 class Answers:

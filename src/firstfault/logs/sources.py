@@ -45,6 +45,8 @@ def _walk(folder: str, seen: set[tuple[int, int]]) -> Iterator[str | InputError]
     except OSError as error:
         yield InputError(folder, describe(error))
         return
+    if ".lock" in names and "results.jsonl" in names:  # a sweep's folder: its variants hold the jobs' logs
+        names = [name for name in names if name not in (".lock", "results.jsonl", "attempts")]
     for name in names:
         path = os.path.join(folder, name)
         try:

@@ -33,7 +33,9 @@ def is_saved(source: Source) -> bool:
         return False
     head = source.stream.peek(limits.HEAD_BYTES).removeprefix(_BOM).decode(errors="replace")
     first = head.partition("\n")[0]
-    return bool(_OURS.match(head[:300])) or (first[0] == "{" and all(key in first for key in _REPORT_KEYS))
+    return bool(_OURS.match(head[:300])) or (
+        first.startswith("{") and all(key in first for key in _REPORT_KEYS)
+    )
 
 
 def read_saved(source: Source) -> Iterator[Report | InputError]:

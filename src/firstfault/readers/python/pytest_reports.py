@@ -83,6 +83,9 @@ def _read_report(cursor: Cursor, header: Line, title: str) -> list[Finding]:
         findings[0].span = (header.number, findings[0].span[1])
     if not is_harmless:
         session.reported.add(test)
+        if session.section == "ERRORS" and session.failure_came_first:
+            for finding in findings:
+                finding.printed_early = True
         if title.startswith("ERROR at teardown"):
             session.teardowns[test] = findings[0]
         elif (teardown := session.teardowns.pop(test, None)) and teardown.standing == "fault":
@@ -117,7 +120,9 @@ def read_thin_reports(cursor: Cursor) -> Iterator[Finding]:
 
 
 def _read_from_header(cursor: Cursor) -> Iterator[Finding]:
-    if findings := _read_report(cursor, cursor.line, cursor.match["title"]):
+    title = cursor.match["title"]
+    # A banner drawn in characters has rows of underscores too.
+    if any(map(str.isalpha, title)) and (findings := _read_report(cursor, cursor.line, title)):
         yield from findings
         yield from read_thin_reports(cursor)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 from firstfault.logs.lines import Line
 from firstfault.model import TestCounts
@@ -26,6 +27,10 @@ _ANNOUNCEMENT = Pattern(
     rf"(?P<node>[^\s:]+\.py::\S.*?) FAILED(?: +\[ *\d+%\])?$"
     rf"|\[gw\d+\] (?:\[ *\d+%\] )?FAILED (?P<by>{_NODE})$"
 )
+_PROGRESS = Pattern(
+    r"(?:\S+\.py )?[.sxX]*(?P<letter>[FE])[.sxXFE]* *(?:\[ *\d+%\])?$|\S+\.py::\S.* (?P<word>FAILED|ERROR)\b"
+)
+_PROGRESS_LINES = 500
 _COUNT = Pattern(r"(?P<count>\d{1,9}) (?P<what>[a-z]+(?: [a-z]+)?)")
 _WHAT = r"(?:failed|passed|skipped|deselected|xfailed|xpassed|warnings?|errors?)"
 _TOTALS = Pattern(
@@ -49,8 +54,21 @@ def _read_section(cursor: Cursor) -> Iterator[Finding | Mark]:
         lines = cursor.take_while(lambda line: not _ends_summary(line.text.lstrip()))
         yield from _read_summary(cursor, lines)
     elif title in ("FAILURES", "ERRORS"):
+        if title == "ERRORS":
+            session_of(cursor).failure_came_first = _first_outcome(cursor) == "F"
         yield from read_line_style(cursor)
         yield from read_thin_reports(cursor)
+
+
+def _first_outcome(cursor: Cursor) -> str | None:
+    """`F` or `E`, whichever the progress lines show first."""
+    first = None
+    for line in islice(cursor.behind(), _PROGRESS_LINES):
+        if line.number <= session_of(cursor).started:
+            break
+        if ("F" in line.text or "E" in line.text) and (found := _PROGRESS.match(line.text.lstrip())):
+            first = found["letter"] or found["word"][0]
+    return first
 
 
 def _ends_summary(text: str) -> bool:

@@ -21,6 +21,7 @@ _HARMLESS_SECTIONS = frozenset(
 class Session(Struct):
     section: str = ""  # the title of the last `=== title ===` line
     started: int = 0  # the line of its header, which `-q` leaves out
+    failure_came_first: bool = False  # pytest prints errors before failures, whatever their order
     teardowns: dict[str, Finding] = {}  # pytest prints these before the failures that they follow
     reported: set[str] = set()  # the tests whose failures have been read
     unnamed: list[Finding] = []  # `--tb=line` names no tests; the summary does, in the same order

@@ -52,6 +52,7 @@ class Finding(Struct, kw_only=True, eq=False):
     pid: int | None = None
     host: str | None = None
     time: str | None = None
+    printed_early: bool = False  # it happened after failures that the tool prints later
     guess: bool = False
     signature: str | None = None  # the stable words that stand for the message in a fingerprint
     title: str | None = None  # one plain line, where the type and the message make a poor one
