@@ -37,11 +37,15 @@ def score(name):
 @pytest.mark.parametrize("name", FLOORS)
 def test_no_figure_is_below_its_floor(name):
     figures = {measure: float(value) for measure, value in re.findall(r"(\w+) ([\d.]+)%", score(name))}
-    assert {measure: figures[measure] for measure, floor in FLOORS[name].items() if figures[measure] < floor} == {}
+    assert {
+        measure: figures[measure] for measure, floor in FLOORS[name].items() if figures[measure] < floor
+    } == {}
 
 
 def test_two_runs():
-    found = re.search(r"outcome ([\d.]+)%.* broke (\d+) of (\d+), falsely (\d+), theme overlap (.*)", score("two-runs"))
+    found = re.search(
+        r"outcome ([\d.]+)%.* broke (\d+) of (\d+), falsely (\d+), theme overlap (.*)", score("two-runs")
+    )
     assert float(found[1]) >= 97
     assert int(found[2]) >= 0.95 * int(found[3]) and found[4] == "0"
     assert sum(float(overlap) >= 0.8 for overlap in found[5].split()) >= 4
@@ -83,7 +87,10 @@ def test_the_ubsan_references(reference):
     (alarm,), (mismatch,) = read("ubsan-pybind11.log").roots, read("ubsan-request-free.log").roots
     assert (alarm.test, len(alarm.stacks[0].frames), alarm.culprit.line) == ("test_simple_model", 121, 327)
     assert renamed("clear_instance") in alarm.culprit.function
-    assert (alarm.diagnosis.rule, alarm.diagnosis.confidence) == ("ubsan-function-type-false-alarm", "inferred")
+    assert (alarm.diagnosis.rule, alarm.diagnosis.confidence) == (
+        "ubsan-function-type-false-alarm",
+        "inferred",
+    )
     assert (mismatch.test, len(mismatch.stacks[0].frames), mismatch.culprit.line) == ("test_irecv", 121, 50)
     assert renamed("DataChannelRequest.cpp:4") in mismatch.diagnosis.advice
     assert alarm.fingerprint != mismatch.fingerprint

@@ -149,7 +149,7 @@ def test_every_decision_is_explained():
         assert {reason.about for reason in failure.reasons} == {"role", "culprit", "fingerprint"}
 
 
-WATCHDOG = "[rank1]:[E1104 09:22:41.2 ProcessGroupNCCL.cpp:607] [Rank 1] Watchdog caught collective operation timeout: x\n"
+WATCHDOG = "[rank1]: [Rank 1] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=7)\n"
 PREEMPTED = TIME_LIMIT.replace("TIME LIMIT", "PREEMPTION")
 NO_COMMAND = "job.sh: line 3: module: command not found\n"
 
@@ -191,8 +191,9 @@ E   assert 1 == 2
     assert [root.test for root in read(log).roots] == tests
 
 
-def test_an_error_that_was_only_printed_before_a_good_ending():
-    assert not read("ValueError: invalid literal for int()\nused the default\ndone\n").failed
+@pytest.mark.parametrize("line", ["ValueError: invalid literal for int()", "panic: false"])
+def test_an_error_that_was_only_printed_before_a_good_ending(line):
+    assert not read(line, "\nused the default\ndone\n").failed
 
 
 @pytest.mark.parametrize(

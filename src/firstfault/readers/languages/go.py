@@ -96,13 +96,15 @@ def _read_crash(cursor: Cursor) -> Iterator[Finding]:
         message = "\n".join([message, *(text.strip() for text in between[:10] if not _ASIDE.match(text))])
     # A handler that recovers prints the stack itself, from inside `runtime/debug`.
     printer = stacks[0].frames[0].function or "" if stacks and stacks[0].frames else ""
+    has_goroutines = bool(stacks) or type != "panic" or message.startswith("runtime error")
+    is_alone = not cursor.lead.strip() or "" in between
     yield cursor.finding(
         type,
         message,
         _category(type, message),
         stacks=stacks,
         test=tests[0] if tests else _test_in(stacks[0]) if stacks else None,
-        certain=not printer.startswith("runtime/debug.") and (not cursor.lead.strip() or "" in between),
+        certain=has_goroutines and is_alone and not printer.startswith("runtime/debug."),
         facts=facts,
     )
 
