@@ -38,7 +38,15 @@ _FAULT_KINDS = (
 )
 UNEXPLAINED = "abort"  # the process was stopped on purpose, and the log does not say for what
 NATIVE_KINDS = frozenset((*(kind for kind, _ in _FAULT_KINDS), UNEXPLAINED))
-_NOT_AN_ACCESS = Pattern(r"(?i)creat|alloc|location|first observed|announce")
+_NOT_AN_ACCESS = Pattern(r"(?i)creat|alloc|location|first observed|announce|sleep")
+# The C++ library throws these with the same words whoever is at fault.
+_STOCK_EXCEPTION = Pattern(
+    r"terminate$|std::(?:bad_\w+|out_of_range|length_error|invalid_argument|logic_error)$"
+)
+_STOCK_WORDS = Pattern(
+    r"(?:std::)?(?:bad[_ ]|sto\w+$|basic_string|\w+::(?:at|_M_|reserve)|_Map_base|cannot create std)"
+    r"|terminate|pure virtual"
+)
 _OVERFLOW = Pattern(r"(?i)recursion|stack.?overflow|overflowed its stack|call stack size")
 _EXPRESSIONS = ("<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>", "<lambda>", None)
 _STATEMENT_LINES = 10
@@ -85,6 +93,9 @@ def assign_fingerprint(event: Event) -> None:
     else:
         parts = Parts(mask(finding.type or ""), _words(finding), _place(finding, event.culprit))
         event.generic = not parts.place and _says_too_little(finding, parts)
+        # A check inside the C++ library, with no stack to show who called it.
+        if finding.category == "assertion" and event.culprit and event.culprit.role == "stdlib":
+            event.generic |= event.culprit.language == "native"
         why = "it is the type, the masked message and the place" if parts.place else "the log gives no place"
     if finding.standing == "wrapper":
         event.generic = True
@@ -99,6 +110,8 @@ def _words(finding: Finding) -> str:
 
 def _says_too_little(finding: Finding, parts: Parts) -> bool:
     if finding.facts.get("signal") and finding.category != "assertion" and finding.category != "exception":
+        return True
+    if _STOCK_EXCEPTION.match(parts.kind) and _STOCK_WORDS.match(parts.words):
         return True
     if finding.standing == "follow-on" or (finding.category == "timeout" and not finding.stacks):
         return True

@@ -102,6 +102,7 @@ def join_fingerprints(roots: Iterable[tuple[str, Failure]]) -> Sets:
         if not _occur_together(fingerprints, logs):
             sets.join(fingerprints)
     _join_inlined(list(examples.values()), sets)
+    _join_placeless(examples.values(), sets)
     return sets
 
 
@@ -271,3 +272,16 @@ def _join_inlined(roots: Sequence[Failure], sets: Sets) -> None:
             inlined = hosts.get((Parts.of(root.fingerprint)[:2], function_of(root.culprit)), ())
             if len(inlined) == 1:
                 sets.join((root.fingerprint, *inlined))
+
+
+def _join_placeless(roots: Iterable[Failure], sets: Sets) -> None:
+    """An exception printed without a stack is the one bug that has its words, if only one has."""
+    exceptions = {
+        Parts.of(root.fingerprint): root.fingerprint for root in roots if root.category == "exception"
+    }
+    for bucket in buckets(
+        (parts for parts in exceptions if parts.kind and parts.words), lambda parts: parts[:2]
+    ):
+        bugs = {sets.find(exceptions[parts]) for parts in bucket if parts.place}
+        if len(bugs) == 1:
+            sets.join(exceptions[parts] for parts in bucket)
