@@ -354,3 +354,11 @@ def test_progress_and_reasons_hold_no_secret_and_no_command():
     for text in (done.stdout, done.stderr, RESULTS.read_text()):
         assert "letmein" not in text
         assert "##[" not in text
+
+
+@pytest.mark.parametrize("path", ["out/results.jsonl", "out/default/a.log"])
+def test_the_answer_never_replaces_a_result(path):
+    os.makedirs("out/default")
+    done = sweep('job = [{ name = "a", command = ": > ran" }]', "--output", path)
+    assert (done.returncode, os.path.exists("ran")) == (2, False)
+    assert "write the output elsewhere" in done.stderr

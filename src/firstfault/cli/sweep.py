@@ -9,6 +9,7 @@ from firstfault.causes.analysis import Settings, analyzer_for
 from firstfault.cli.common import analysis_options, complain, output_options, parallel_options
 from firstfault.cli.output import Output
 from firstfault.cli.run import no_trace_option, require_posix
+from firstfault.errors import FirstfaultError
 from firstfault.render import Options, Result, render
 
 _STREAMS = ("text", "json", "markdown")  # the formats in which one answer can follow another
@@ -52,7 +53,11 @@ def command(
     plan = load_plan(file)
     analyzer_for(settings)  # a bad rule file is refused before anything runs
     with Folder(out) as folder:
-        output.check([file, *settings.rules, settings.baseline, folder.results_path])
+        output.check([file, *settings.rules, settings.baseline])
+        if output.path and folder.keeps(output.path, plan):
+            raise FirstfaultError(
+                f"{output.path}: the sweep keeps a result there; write the output elsewhere"
+            )
         clean = partial(clean_line, redact=output.redact)
         sweep = Sweep(folder, settings, trace=not no_trace, clean=clean, warn=complain)
         try:

@@ -79,6 +79,11 @@ class Folder:
     def __exit__(self, *_: object) -> None:
         os.close(self._lock)
 
+    def keeps(self, path: str, plan: Sequence[Job]) -> bool:
+        """Whether this is where the results or a job's log are, or will be."""
+        own = (self.results_path, *(log_path(self.path, job) for job in plan))
+        return os.path.realpath(path) in map(os.path.realpath, own)
+
     def resume(self, plan: Sequence[Job]) -> dict[tuple[str, str], Result]:
         """The results that still stand, by variant and job.
 
