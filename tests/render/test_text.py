@@ -235,11 +235,12 @@ def test_other_threads_are_shown_only_in_a_hang():
     stacks = [
         m.Stack("Current thread", failing),
         m.Stack("as another tool printed it", failing),
+        m.Stack(None, [m.Frame(module="/bin/tool", offset="0x10", role="user")]),
         m.Stack("Thread", [frame("monitor", "bar.py", 7)]),
         m.Stack("freed by thread T0 here", [frame("release", "pool.c", 2)]),
     ]
     crash = show([report(failure(stacks=stacks, culprit=failing[0]))])
-    assert ("monitor" in crash, "release" in crash, "2 more stacks" in crash) == (False, True, True)
+    assert ("monitor" in crash, "release" in crash, "3 more stacks" in crash) == (False, True, True)
     assert "monitor" in show([report(failure(stacks=stacks, culprit=failing[0], category="timeout"))])
 
 

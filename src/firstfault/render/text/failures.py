@@ -156,12 +156,15 @@ def _folds(page: Page, failure: Failure, detail: Detail) -> list[tuple[Stack, li
 
 def _adds_to(first: Stack, stack: Stack, failure: Failure) -> bool:
     """Not if a second tool printed the same calls, nor if it is a thread that only stood by."""
+    if (
+        index_of(failure.culprit, first.frames) is None
+        and index_of(failure.culprit, stack.frames) is not None
+    ):
+        return True
     calls = _own_calls(stack)
     if (stack.label or "").lower().startswith(_OTHER_THREAD):
-        if failure.category == "timeout":  # it may hold what the first waits for
-            return bool(calls)
-        return [index_of(failure.culprit, each.frames) is None for each in (first, stack)] == [True, False]
-    return not calls or not calls <= _own_calls(first)
+        return failure.category == "timeout" and bool(calls)  # it may hold what the first waits for
+    return not calls <= _own_calls(first) if calls else bool(stack.label)
 
 
 def _own_calls(stack: Stack) -> set[tuple[str | None, int]]:
