@@ -362,3 +362,11 @@ def test_the_answer_never_replaces_a_result(path):
     done = sweep('job = [{ name = "a", command = ": > ran" }]', "--output", path)
     assert (done.returncode, os.path.exists("ran")) == (2, False)
     assert "write the output elsewhere" in done.stderr
+
+
+def test_the_folder_of_a_sweep_reads_as_its_jobs_logs():
+    sweep('job = [{ name = "flaky", command = "test -e flag || ! : > flag", retries = 1 }]')
+    assert results()["flaky"]["flaky"]
+    done = support.firstfault("--format", "json", "out")
+    assert [json.loads(line)["log"] for line in done.stdout.splitlines()] == ["out/default/flaky.log"]
+    assert (done.returncode, support.firstfault("group", "out").returncode) == (0, 0)
