@@ -12,5 +12,5 @@ project() { # NAME FOLDER...: work in a fresh copy of these folders of programs
 record() { # FORMAT/CASE COMMAND...
     mkdir -p "$examples/${1%/*}"
     "${@:2}" 2>&1 | sed -E "s|$HOME/|/home/ci/|g; s|${TOOLS:-/no/such/folder}|/opt|g" |
-        sed -E 's|https?://[^/ ]*/|https://host.example/|g; s/\x1b\[[0-9;]*m//g' >"$examples/$1.log"
+        sed -E 's|https?://[^/ ]*|https://host.example|g; s/\x1b\[[0-9;]*m//g' >"$examples/$1.log"
 }
