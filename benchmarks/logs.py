@@ -32,7 +32,7 @@ def trigger_line(step, rng):
 
 
 def warning_line(step, rng):
-    return f"/home/ci/lm/data.py:88: UserWarning: sample {step} has {rng.randrange(9000)} tokens and is truncated\n"
+    return f"/home/ci/lm/data.py:88: UserWarning: sample {step} is cut from {rng.randrange(9000)} tokens\n"
 
 
 def block(make_line):

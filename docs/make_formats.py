@@ -7,8 +7,8 @@ from firstfault.readers import registry
 HEAD = """\
 # Formats
 
-A failure's `format` is one of these names. What none of them knows goes to the `generic` reader, whose pick is
-marked as a `guess`. To add a format, see [readers.md](readers.md).
+A failure's `format` is one of these names. What none of them knows goes to the `generic` reader, whose pick
+is marked as a `guess`. To add a format, see [readers.md](readers.md).
 
 <!-- Made by docs/make_formats.py. -->
 

@@ -194,6 +194,20 @@ def test_stray_bytes_never_stop_a_read(noise):
     assert analyze(b"starting\n" + noise + FAULT).roots[0].line == 3
 
 
+@pytest.mark.parametrize(
+    "junk", [b"\xff\xfe", b"\xff\xfe\0", random.Random(1).randbytes(600).replace(b"\n", b"")]
+)
+def test_a_log_that_starts_with_junk_is_read(junk):
+    assert analyze(junk + b"\nstarting the solver\n" + FAULT).roots[0].line == 3
+
+
+@pytest.mark.parametrize("size", [200, 4096, 100_000])
+@pytest.mark.parametrize("make", [random.Random(2).randbytes, bytes], ids=["random", "zeros"])
+def test_binary_data_is_refused(make, size):
+    with pytest.raises(FirstfaultError, match="not a text log"):
+        analyze(make(size))
+
+
 def test_a_file_name_that_is_not_utf8(tmp_path):
     (tmp_path / os.fsdecode(b"caf\xe9.log")).write_bytes(LOG)
     assert reports(firstfault("--format", "json", ".", cwd=tmp_path))[0]["log"] == "./caf\\xe9.log"

@@ -42,6 +42,8 @@ _ENTITIES = (
 )
 _CONTROL = bytes(set(range(32)) - set(b"\a\b\t\n\v\f\r\x0e\x0f\x1b"))
 
+_BINARY = "not a text log (it holds binary data)"
+
 Filter = Callable[[bytes], bytes]
 
 
@@ -49,6 +51,7 @@ class Decoder:
     """The text of one log, as chunks that each end with a line feed."""
 
     def __init__(self, name: str, stream: ByteStream) -> None:
+        self._name = name
         self._stream = stream
         self._long_lines = 0
         sample = stream.peek(limits.HEAD_BYTES)
@@ -57,7 +60,7 @@ class Decoder:
         if encoding:
             sample = sample.decode(encoding, "replace").encode()
         if _is_binary(sample):
-            raise BinaryInputError(name, "not a text log (it holds binary data)")
+            raise BinaryInputError(name, _BINARY)
         sample = sample.removeprefix(codecs.BOM_UTF8)
         if len(sample) > _SAMPLE_BYTES:
             sample = sample[: sample.rfind(b"\n", 0, _SAMPLE_BYTES) + 1] or sample
@@ -98,8 +101,9 @@ class Decoder:
 
     def _whole_lines(self) -> Iterator[bytes]:
         half = limits.LINE_BYTES // 2
-        unfinished = b""
+        unfinished, has_text = b"", False
         while data := self._stream.read(self._stream.size_to_line_end(CHUNK_BYTES)):
+            has_text = has_text or data.count(0) < len(data)
             if self._wide:
                 data = self._wide.decode(data).encode()
             if end := data.rfind(b"\n") + 1:
@@ -109,6 +113,8 @@ class Decoder:
                 unfinished += data
                 if len(unfinished) > 64 * half:  # still over the limit, so it is cut and counted later
                     unfinished = unfinished[: 16 * half] + unfinished[-16 * half :]
+        if unfinished and not has_text:
+            raise BinaryInputError(self._name, _BINARY)
         if unfinished:
             yield unfinished + b"\n"
 
@@ -129,9 +135,13 @@ class Decoder:
 
 
 def _wide_encoding(sample: bytes) -> str | None:
+    if b"\0" not in sample:  # a line feed has one, so what looks like a byte-order mark is only stray bytes
+        return None
     if sample.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         return "utf-32"
-    if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and sample.count(0) >= sample.count(
+        b"\n"
+    ):
         return "utf-16"
     start = sample[:2048]
     even, odd = start[0::2].count(0), start[1::2].count(0)
@@ -143,14 +153,19 @@ def _wide_encoding(sample: bytes) -> str | None:
 
 
 def _is_binary(sample: bytes) -> bool:
+    if sample.startswith((b"\x7fELF", b"\x89PNG", b"%PDF-")):
+        return True
     # A crashed machine or a shared file system leaves runs of NUL in a log that is otherwise text.
-    start = sample[:8192]
-    if b"\0" in start:
-        start = re.sub(rb"\0{32,}", b"", sample)[:8192]
-        if not start and len(sample) < limits.HEAD_BYTES:
-            return True
-    control = len(start) - len(start.translate(None, _CONTROL))
-    return control > max(3, len(start) * 0.05) or start.startswith((b"\x7fELF", b"\x89PNG", b"%PDF-"))
+    text = re.sub(rb"\0{32,}", b"", sample) if b"\0" in sample else sample
+    if not text:
+        return False  # the text may still come
+    start = text[:8192]
+    if len(start) - len(start.translate(None, _CONTROL)) <= max(3, len(start) * 0.05):
+        return False
+    # A program may have printed some of its data. It is still a log if many whole lines are text.
+    lines = [line for line in text.split(b"\n") if len(line) > 8 and line.isascii()]
+    clean = [len(line) for line in lines if line.translate(None, _CONTROL) == line]
+    return len(clean) < 2 or sum(clean) < 0.1 * len(text)
 
 
 def _json_lines(sample: bytes) -> Filter | None:

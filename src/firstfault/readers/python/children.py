@@ -1,6 +1,5 @@
 """Tracebacks printed while tests run. They come from programs that the tests start, or were caught."""
 
-from firstfault.frames.names import base_name
 from firstfault.logs.lines import Line
 from firstfault.patterns import Pattern
 from firstfault.readers.python.grammar import HEADER_WORDS
@@ -38,7 +37,7 @@ def adopt_printed_traceback(cursor: Cursor, raised: Raised, finding: Finding) ->
     for child in reversed(cursor.log.findings[-_RECENT:]):
         if child.format == "python" and child.standing == "fault" and child.stacks and not child.test:
             script = child.stacks[-1].frames[-1].file
-            if script and base_name(script) in raised.message:
+            if script and script.replace("\\", "/").rpartition("/")[2] in raised.message:
                 child.test, finding.wraps, finding.standing = finding.test, child, "wrapper"
                 return
 
