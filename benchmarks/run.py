@@ -55,7 +55,7 @@ def side_by_side(*commands, rounds=5, **options):
     for _ in range(rounds):
         for index, command in enumerate(commands):
             started = time.perf_counter()
-            done = subprocess.run(command, stdout=subprocess.PIPE, check=False, **options)
+            done = subprocess.run(command, capture_output=True, check=False, **options)
             times[index].append(time.perf_counter() - started)
             assert done.returncode in (0, 1), command
             output = output if index else done.stdout

@@ -64,6 +64,9 @@ class Analyzer:
         self._usual = frozenset(usual)
         self._context.baseline = fingerprints_in(readings)
 
+    def prepare_for_many(self) -> None:
+        self._dispatcher.scanner.compile()
+
     def read(self, sources: Iterable[Source | InputError]) -> Iterator[Reading | InputError]:
         for source in sources:
             if isinstance(source, InputError):

@@ -38,6 +38,11 @@ class Scanner:
         database.compile(expressions=self._literals, ids=list(range(count)), elements=count, literal=True)
         return database
 
+    def compile(self) -> None:
+        """Now rather than on demand, so that forked workers share the result."""
+        self._scanned += _COMPILE_AFTER
+        self.scan(b"\n")
+
     def new_scratch(self) -> "hyperscan.Scratch":
         """The working memory that each further thread needs."""
         import hyperscan
@@ -76,6 +81,8 @@ class BackgroundScan:
         import threading
         from queue import SimpleQueue
 
+        # Once glibc has freed a block this large, it reuses the chunks' memory instead of returning it.
+        bytes(16 * limits.MIB)
         self._new_slot: Callable[[], _Slot] = SimpleQueue
         self._work: SimpleQueue[tuple[bytes, _Slot] | None] = SimpleQueue()
         self._slots: deque[_Slot] = deque()

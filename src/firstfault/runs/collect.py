@@ -119,6 +119,7 @@ def _in_pool(
 
     # A fork inherits the compiled triggers, but is safe only without other threads.
     can_fork = sys.platform == "linux" and threading.active_count() == 1
+    analyzer_for(settings).prepare_for_many()
     context = multiprocessing.get_context("fork" if can_fork else "spawn")
     with suppress(BrokenProcessPool, OSError):  # what is left is read by this process
         pool = ProcessPoolExecutor(

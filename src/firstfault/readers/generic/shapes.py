@@ -1,5 +1,6 @@
 """What a line of an unknown tool says about a failure, judged by its shape alone."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from firstfault.model import Category, Frame
@@ -189,6 +190,7 @@ def bare(text: str) -> str:
     return text.partition("]")[2].lstrip() if text.startswith(("##[error]", "##[warning]")) else text
 
 
+@lru_cache(maxsize=4096)  # the jobs of one project print much the same lines
 def shape_of(text: str) -> Shape:
     is_flagged = text.lstrip().startswith("##[error]")
     text = bare(text)[:_JUDGED_CHARACTERS]
