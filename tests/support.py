@@ -1,6 +1,7 @@
 """What several test files need."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -22,6 +23,14 @@ needs_corpus = pytest.mark.skipif(
 
 def example_id(path):
     return f"{path.parent.name}/{path.stem}"
+
+
+def examples_whose_cause_is_read_by(*formats):
+    """The examples whose golden result has a root of one of these formats, or of any but the generic."""
+    wanted = "|".join(map(re.escape, formats)) or r"(?!generic)[^,]+"
+    root = re.compile(rf"^\d+\. root, line \d+, (?:{wanted}),", re.MULTILINE)
+    goldens = ((log, log.with_suffix(".golden")) for log in EXAMPLE_LOGS)
+    return [log for log, golden in goldens if golden.exists() and root.search(golden.read_text("utf-8"))]
 
 
 def firstfault(*arguments, **options):

@@ -4,7 +4,7 @@ import random
 
 import pytest
 from invariants import check
-from support import EXAMPLE_LOGS, EXAMPLES, example_id
+from support import EXAMPLE_LOGS, EXAMPLES, example_id, examples_whose_cause_is_read_by
 
 from firstfault import analyze
 from firstfault.readers import registry
@@ -18,12 +18,11 @@ def test_the_same_answer_twice(log):
     assert check(log.read_bytes()) == check(log.read_bytes())
 
 
-@each_example
+# JSON escapes a line's text, so there a quote cannot be compared with the bytes.
+@pytest.mark.parametrize("log", [log for log in EXAMPLE_LOGS if log.read_bytes()[:1] != b"{"], ids=example_id)
 def test_quoted_lines_exist(log):
     data = log.read_bytes()
-    if data.startswith(b"{"):
-        pytest.skip("JSON escapes the text")
-    lines = data.decode(errors="replace").split("\n")
+    lines = data.decode(errors="replace").replace("\N{NO-BREAK SPACE}", " ").split("\n")
     for failure in check(data).failures:
         for quote in failure.excerpt:
             letters = iter(lines[quote.line - 1])
@@ -39,12 +38,10 @@ def test_cut_off_anywhere(log):
         check(data[cut:])
 
 
-@each_example
+@pytest.mark.parametrize("log", examples_whose_cause_is_read_by(), ids=example_id)
 def test_a_cause_survives_the_loss_of_what_surrounds_it(log):
     data = log.read_bytes()
     report = analyze(data)
-    if not report.failed or report.roots[0].guess:
-        return
     start = min(failure.span[0] for failure in report.failures)
     headless = b"\n".join(data.split(b"\n")[max(0, start - 6) :])
     assert analyze(headless).failed

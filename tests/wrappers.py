@@ -40,6 +40,7 @@ PROCESSES = {
 LEARNT = {
     "logger": lambda i: f"2025-03-09 {clock(i)},{i * 37 % 1000:03} INFO runner.child: ",
     "elapsed": lambda i: f"(+{i * 0.37:.2f}s) ",
+    "levels": lambda i: f"[{clock(i)}] [{'INFO' if i % 3 else 'WARN'}] [runner] ",
     "braces": lambda i: "{build/linux} ",
     "arrow": lambda i: f"agent-7 {1741514400 + i} => ",
 }
@@ -79,6 +80,7 @@ def coloured(lines, rng):
 
 PASTES = {
     "quoted": prefixed(lambda i: "> "),
+    "code-block": prefixed(lambda i: "    "),
     "cat-n": prefixed(lambda i: f"{i + 1:6}\t"),
     "grep-n": prefixed(lambda i: f"{i + 1}:"),
     "no-indentation": lambda lines, rng: [line.lstrip() for line in lines],

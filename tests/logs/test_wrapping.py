@@ -5,7 +5,7 @@ import re
 
 import pytest
 import wrappers
-from support import EXAMPLE_LOGS, example_id
+from support import EXAMPLE_LOGS, example_id, examples_whose_cause_is_read_by
 
 from firstfault import analyze
 from firstfault.logs import decode
@@ -15,7 +15,7 @@ OWN_PROCESS_TAGS = re.compile(
     r"^(?:\[rank\d|\[default\d|\[\d+,\d+\]<| *\d+: |\S+-\d +\| |\(\w+ pid=|\{)", re.M
 )
 
-pytestmark = pytest.mark.parametrize("log", EXAMPLE_LOGS, ids=example_id)
+each_example = pytest.mark.parametrize("log", EXAMPLE_LOGS, ids=example_id)
 
 
 def lines_of(log):
@@ -41,6 +41,7 @@ def differences(expected, answers):
     return {name: found for name, found in answers.items() if found != expected}
 
 
+@each_example
 def test_prefixes(log):
     lines, rng = lines_of(log), random.Random(log.name)
     forms = wrappers.TIMES | wrappers.LEARNT
@@ -58,6 +59,7 @@ def test_prefixes(log):
     assert differences(answer(joined(lines)), answers) == {}
 
 
+@each_example
 def test_another_process_interleaved(log):
     lines, rng = lines_of(log), random.Random(log.name)
     expected = answer(joined(lines))
@@ -70,6 +72,21 @@ def test_another_process_interleaved(log):
     assert differences(expected, answers) == {}
 
 
+# Only a report of several lines has others to learn the prefix from.
+@pytest.mark.parametrize(
+    "log", examples_whose_cause_is_read_by("python", "asan", "ubsan", "julia", "gdb"), ids=example_id
+)
+def test_a_prefix_on_part_of_the_log_only(log):
+    lines = lines_of(log)
+    before = [f"{words} {count}" for count in range(150) for words in ("fetching", "unit", "shard is at")]
+    answers = {
+        prefix: answer(joined(before + [prefix + line for line in lines]), lambda line: line - len(before))
+        for prefix in ("remote: ", "     [exec] ", "web  | ")
+    }
+    assert differences(answer(joined(before + lines), lambda line: line - len(before)), answers) == {}
+
+
+@each_example
 def test_pastes(log):
     lines, rng = lines_of(log), random.Random(log.name)
     forms = dict(wrappers.PASTES)
@@ -82,6 +99,7 @@ def test_pastes(log):
     assert differences(answer(joined(lines)), answers) == {}
 
 
+@each_example
 def test_encodings(log):
     text = joined(lines_of(log)).decode()
     answers = {name: answer(encode(text)) for name, encode in wrappers.ENCODINGS.items()}
@@ -90,6 +108,7 @@ def test_encodings(log):
     assert differences(answer(text.encode()), answers) == {}
 
 
+@each_example
 def test_after_a_progress_bar(log):
     lines = lines_of(log)
     bar = "".join(f"\r{step:3}%|{'#' * (step // 10):10}| {step}/100 [00:01<00:09]" for step in range(100)) * 8
@@ -99,6 +118,7 @@ def test_after_a_progress_bar(log):
     assert answer(joined(redrawn + lines[40:])) == answer(joined(lines))
 
 
+@each_example
 @pytest.mark.parametrize("size", [7, 193])
 def test_the_answer_does_not_depend_on_where_a_chunk_ends(log, size, monkeypatch):
     expected = analyze(log)

@@ -9,6 +9,7 @@ from firstfault.logs.prefixes import KNOWN, LABEL
 
 MAX_PREFIX = 200
 _NEARLY_ALL = 0.9
+_KINDS_AFTER_A_WORD = 4
 
 _TOKEN = re.compile(r"\w[\w.\-/]{0,120}| {1,80}|.")
 _NAME = r"\w[\w.\-/]{0,120}"
@@ -17,6 +18,9 @@ _LEVELS = frozenset(["TRACE", "DEBUG", "INFO", "NOTICE", "WARN", "WARNING", "ERR
 # A source file, a date, a duration or a message's code.
 _NOT_A_PROCESS = re.compile(r"\.[a-z]{1,3}$|^\d+[-/.]|^\d{8}|^[A-Z]{1,4}\d{4}$")
 _PLACE = re.compile(r"\s{0,40}[^\s:\[]{1,200}\.[A-Za-z+]\w{0,5}[:(]\d")
+_LEVEL = re.compile("|".join(sorted(_LEVELS, reverse=True)))
+_NUMBERED = re.compile(r" {0,8}(\d{1,9})(\t|: ?|-| ?[|│] ?|\. | {1,2}|$)")
+_DIGITS = re.compile(r"\d+")
 _OPENING, _CLOSING = "[(<{", "])>}"
 _STRONG_ENDS = "])>}|»│›\t"
 
@@ -25,8 +29,8 @@ _OWN_TEXT = re.compile(
     r"""\s{0,40}(?:
         \#\d | \#\s | @\s | at\s | File\s" | frame\s\#? | ==\d{1,9}== | --\d{1,9}-- | [│┃╭╰] | E\s\s
       | \[\d{1,7}\]PETSC | \[[\w.-]{1,80}:\s{0,3}\d{1,9}\s?[\]:] | \[\s{0,3}\d{1,3}%\] | \[\d{1,6}/\d{1,6}\]
-      | \[(?:INFO|ERROR|WARNING)\] | \[[\s=A-Z-]{10}\] | npm\s | make(?:\[\d{1,3}\])?: | Exception\s
-      | \[?[IWEF]\d{4,8}\s | [IWEF]\s\S{1,200}:\d
+      | \[(?:INFO|ERROR|WARNING)\](?!\s?\[\w) | \[[\s=A-Z-]{10}\] | npm\s | make(?:\[\d{1,3}\])?:
+      | Exception\s | \[?[IWEF]\d{4,8}\s | [IWEF]\s\S{1,200}:\d
       | (?:ERROR|FAIL|FAILED|Error|error|WARNING|warning|E|W)\b:?\s
       | (?:srun|slurm\w{0,8}|forrtl|bash|sh|ld|collect2|kernel)[\w.\[\]-]{0,60}:
       | \S{0,200}/(?:ld|bash|sh)[.\w]{0,8}:
@@ -58,6 +62,10 @@ def learn_layer(lines: Sequence[str], first_trigger: Callable[[str], int | None]
     lines = [line for line in lines if line]
     if len(lines) < 2:
         return None
+    if indent := min(len(line) - len(line.lstrip(" ")) for line in lines):  # a Markdown code block
+        is_aligned = all(_NUMBERED.match(line) and not KNOWN.match(line, indent) for line in lines)
+        if not is_aligned:  # as `cat -n` and `srun --label` pad their numbers
+            return Layer(f" {{0,{indent}}}")
     # Most logs have no such prefix, which their first characters already show.
     kinds = Counter("w" if (first := line.lstrip()[:1]).isalnum() else first for line in lines)
     if kinds.most_common(1)[0][1] < _NEARLY_ALL * len(lines):
@@ -72,8 +80,7 @@ def learn_layer(lines: Sequence[str], first_trigger: Callable[[str], int | None]
 
 def _line_numbers(lines: Sequence[str]) -> Layer | None:
     """As `cat -n`, `grep -n`, `less -N` and editors show them."""
-    numbered = re.compile(r" {0,8}(\d{1,9})(\t|: ?|-| ?[|│] ?|\. | {1,2}|$)")
-    found = [match for line in lines if (match := numbered.match(line))]
+    found = [match for line in lines if (match := _NUMBERED.match(line))]
     if len(found) < _NEARLY_ALL * len(lines):
         return None
     numbers = [int(match[1]) for match in found]
@@ -143,7 +150,9 @@ def _is_word(token: str) -> bool:
 def _can_end(columns: list[list[str]], rows: list[tuple[str, int]]) -> bool:
     """A prefix ends with punctuation. The more its words vary, the plainer that end has to be."""
     last = columns[-1][0]
-    if _is_word(last) or last in _OPENING or last in "\"'`,.=/\\@_":
+    if _is_word(last):
+        return _ends_in_a_word(columns, rows)
+    if last in _OPENING or last in "\"'`,.=/\\@_":
         return False
     spaced = sum(line[end : end + 1] in ("", " ") for line, end in rows) >= _NEARLY_ALL * len(rows)
     if not spaced and last not in _STRONG_ENDS and columns[-2:-1] and columns[-2][0] not in _CLOSING:
@@ -155,6 +164,15 @@ def _can_end(columns: list[list[str]], rows: list[tuple[str, int]]) -> bool:
     if not varied:
         return True
     return last in _STRONG_ENDS and len(varied) <= 2 and 3 * max(varied) <= len(rows)
+
+
+def _ends_in_a_word(columns: list[list[str]], rows: list[tuple[str, int]]) -> bool:
+    """Such as a time in seconds. Nothing marks its end, so it must never vary and much else must."""
+    if any(line[end : end + 1] not in ("", " ", "\t") for line, end in rows):
+        return False
+    if any(len({_shape(token) for token in set(column)}) > 1 for column in columns):
+        return False
+    return len({_shape(line[end:]).partition(" ")[0] for line, end in rows}) >= _KINDS_AFTER_A_WORD
 
 
 def _source(columns: list[list[str]]) -> str:
@@ -203,23 +221,28 @@ def learn_lead(lead: str, following: Sequence[str]) -> re.Pattern[str] | None:
     following = [line for line in following if line]
     if not following or _PLACE.match(lead):
         return None
-    shapes = [_shape(line[:MAX_PREFIX]) for line in following]
     ends = [token.end() for token in _TOKEN.finditer(lead[:MAX_PREFIX]) if token[0].strip()]
-    for end in reversed(ends):
+    # A listed prefix behind it has to come off by itself, since it may name a process.
+    listed = (end for end in ends if KNOWN.match(lead, end + lead.startswith(" ", end)))
+    last = next((end for end in listed if not _is_word(lead[end - 1]) or lead[end] == " "), MAX_PREFIX)
+    for end in reversed([end for end in ends if end <= last]):
         prefix = lead[:end]
-        if _is_word(prefix[-1]) and lead[end:].strip():
+        if _is_word(prefix[-1]) and not lead.startswith((" ", "\t"), end):
             continue
-        shape = _shape(prefix)
-        sharing = [other.startswith(shape) for other in shapes]
-        if sharing[0] or sum(sharing) >= 2:
-            if prefix[-1] in _OPENING or sum(map(prefix.count, "[(")) > sum(map(prefix.count, "])")):
-                continue
-            space = " ?" if lead[end : end + 1] == " " else "\t?"
-            return re.compile(
-                re.sub(r"(?:\\ )+", " {1,80}+", _masked(prefix.lstrip())).join((" {0,80}+", space))
-            )
+        if prefix[-1] in _OPENING or sum(map(prefix.count, "[(")) > sum(map(prefix.count, "])")):
+            continue
+        # A logger's level may change from line to line, but a level alone is some tool's own word.
+        any_level = len(_TOKEN.findall(prefix)) > 4
+        shape = _shape(prefix, any_level)
+        sharing = [_shape(line[:MAX_PREFIX], any_level).startswith(shape) for line in following]
+        is_cut = _is_word(prefix[-1]) and end != last and bool(lead[end:].strip())
+        if all(sharing) and len(sharing) > 2 if is_cut else sharing[0] or sum(sharing) >= 2:
+            source = re.sub(r"(?:\\ )+", " {1,80}+", _masked(prefix.lstrip()))
+            source = _LEVEL.sub(f"(?:{_LEVEL.pattern})", source) if any_level else source
+            return re.compile(" {0,80}+" + source + (" ?" if lead.startswith(" ", end) else "\t?"))
     return None
 
 
-def _shape(text: str) -> str:
-    return re.sub(r"\d+", "0", " ".join(text.split()))
+def _shape(text: str, any_level: bool = False) -> str:
+    text = _DIGITS.sub("0", " ".join(text.split()))
+    return _LEVEL.sub("INFO", text) if any_level else text

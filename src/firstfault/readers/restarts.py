@@ -89,5 +89,5 @@ class Restarts:
         wanted = {wording(line.text) for line in opening}
         found = wanted.intersection(wording(line.text) for line in lines)
         # "step 1" and "step 9" are one loop. Other numbers are allowed only where much else is the same.
-        is_same = job_ended or lines[0].text == opening[0].text or len(found) >= 4
+        is_same = lines[0].text == opening[0].text or len(found) >= (2 if job_ended else 4)
         return is_same and len(found) >= _SHARE * len(wanted)

@@ -19,7 +19,7 @@ def connect(address: str) -> Iterator[Any]:
         raise FirstfaultError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
     open_client: Any = distributed.Client
     try:
-        client = open_client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = open_client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
         raise FirstfaultError(f"cannot reach the Dask scheduler at {address}: {error}") from None
     try:

@@ -16,6 +16,7 @@ from firstfault.readers.shared.state import LogState
 from firstfault.readers.shared.streams import Forms, Tags, without
 
 _KEPT_FIRST, _KEPT_LAST = 40, 20
+_LEARNT_PREFIXES = 3  # with listed ones between them
 _RUN_GAP = 4096
 _NEAR = 100  # lines of other processes to pass over where little depends on it
 _LINES_SORTED = 500_000
@@ -82,6 +83,18 @@ class Cursor:
         self._source = self._pull(self._start, self.line.number, own=True, skip_first=True)
 
     def _read_lead(self) -> None:
+        """What precedes the report's first words may be a prefix, or a progress bar and a tag."""
+        loose, self._loose = self._loose, False
+        for _ in range(_LEARNT_PREFIXES):
+            following = [line.text for line in islice(self.ahead(), 4)]
+            if not self.lead.strip() or not (learnt := learn_lead(self.lead, following)):
+                break
+            self._forms = (*self._forms, learnt)
+            size = len(self.line.text)
+            self.line = without(self.line, (learnt,), self.log.unwrapper.label_kind)
+            self.lead = self.lead[size - len(self.line.text) :]
+            self._rewind()
+        self._loose = loose
         if glued := prefixes.GLUED.search(self.lead[-120:]):
             tags: list[str] = []
             self.lead = self.lead[: -len(glued[0])]
@@ -90,15 +103,6 @@ class Cursor:
             outer = [tag for tag in self.line.tags if tag.rstrip("0123456789") not in (family, "rank ")]
             text = self.line.text[len(self.lead) + len(glued[0].rstrip()) :].removeprefix(" ")
             self.line = Line(self.line.number, text, (*outer, *tags), self.line.time)
-        else:
-            loose, self._loose = self._loose, False
-            learnt = learn_lead(self.lead, [line.text for line in islice(self.ahead(), 4)])
-            self._loose = loose
-            if learnt:
-                self._forms = (*self._forms, learnt)
-                size = len(self.line.text)
-                self.line = without(self.line, (learnt,), self.log.unwrapper.label_kind)
-                self.lead = self.lead[size - len(self.line.text) :]
         self._rewind()
 
     def _belongs(self, line: Line) -> bool:
