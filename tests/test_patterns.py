@@ -9,16 +9,12 @@ measure of speed: it only ends a match that has run away.
 import gc
 import importlib
 import pkgutil
-import random
 import re
-import signal
-from re import _constants as op
-from re import _parser as parser
 
 import pytest
+from attacks import attacks, runs_away, runs_away_on_long_lines
 
 import firstfault
-from firstfault import limits
 from firstfault.patterns import SHORT_TEXT, Pattern, compile_linear
 
 MODULES = [
@@ -33,58 +29,6 @@ PLAIN = {
     for name, value in vars(module).items()
     if isinstance(value, re.Pattern)
 }
-ALPHABET = "a0 :/.(_-A)[]<>,=\t'\"x1"
-RUNAWAY_SECONDS = 0.5
-
-
-def sample(nodes, rng):
-    """Pieces of text that, joined, the parsed pattern is likely to match."""
-    for kind, value in nodes:
-        if kind is op.LITERAL:
-            yield chr(value)
-        elif kind in (op.IN, op.ANY, op.NOT_LITERAL):
-            state = parser.State()
-            single = re._compiler.compile(parser.SubPattern(state, [(kind, value)]))
-            listed = [chr(item) for part, item in value if part is op.LITERAL] if kind is op.IN else []
-            yield rng.choice([letter for letter in (*ALPHABET, *listed) if single.match(letter)] or ["b"])
-        elif kind is op.BRANCH:
-            yield from sample(rng.choice(value[1]), rng)
-        elif kind is op.SUBPATTERN:
-            yield from sample(value[3], rng)
-        elif kind in (op.MAX_REPEAT, op.MIN_REPEAT, op.POSSESSIVE_REPEAT):
-            low, high, body = value
-            for _ in range(max(low, min(high, rng.choice((1, 1, 2, 0))))):
-                yield from sample(body, rng)
-
-
-def attacks(source, flags, length, count):
-    rng, tree = random.Random(source), parser.parse(source, flags)
-    for _ in range(count):
-        text = "".join(sample(tree, rng)) or "a"
-        for _ in range(8):
-            start = rng.randrange(len(text))
-            pump = rng.choice(
-                (" ", text[start], text[start : start + rng.randint(2, 12)], text[start:-1] or "a")
-            )
-            yield (text[:start] + pump * (length // len(pump)))[: length - 1] + rng.choice("\x01\n")
-
-
-def runs_away(pattern, texts, method="search"):
-    def stop(*_):
-        raise TimeoutError
-
-    previous = signal.signal(signal.SIGVTALRM, stop)
-    try:
-        for text in texts:
-            signal.setitimer(signal.ITIMER_VIRTUAL, RUNAWAY_SECONDS)
-            try:
-                getattr(pattern, method)(text.encode() if isinstance(pattern.pattern, bytes) else text)
-            except TimeoutError:
-                return text[:80]
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, previous)
-    return None
 
 
 def test_the_patterns_were_found():
@@ -113,10 +57,7 @@ def test_no_pattern_runs_away_on_short_text():
 
 @pytest.mark.parametrize("name", PLAIN)
 def test_no_plain_pattern_runs_away_on_the_longest_line(name):
-    pattern = PLAIN[name]
-    source = pattern.pattern.decode("latin-1") if isinstance(pattern.pattern, bytes) else pattern.pattern
-    assert runs_away(pattern, attacks(source, pattern.flags, limits.LINE_BYTES, 2), "match") is None
-    assert runs_away(pattern, attacks(source, pattern.flags, 4096, 4)) is None
+    assert runs_away_on_long_lines(PLAIN[name]) is None
 
 
 @pytest.mark.parametrize("padding", [0, SHORT_TEXT], ids=["short", "long"])

@@ -6,45 +6,26 @@ from the head, so that the result does not depend on where a chunk ends.
 
 import codecs
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import stringzilla
 
 from firstfault import limits
 from firstfault.errors import BinaryInputError
-from firstfault.logs import jsonlines
+from firstfault.logs import jsonlines, pastes
+from firstfault.logs.pastes import CONTINUED, Filter
 from firstfault.logs.streams import ByteStream
 
 CHUNK_BYTES = 1 * limits.MIB
 _SAMPLE_BYTES = 24 * limits.KIB
 
-# Starts a line that shares its number with the one before, because the file holds both in one.
-CONTINUED = b"\x1f"
-
 _ESCAPE = re.compile(
     rb"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[()][0-9A-B]|[=>78DEHMc])"
 )
 _TO_COLUMN_ONE = (b"\x1b[G", b"\x1b[0G", b"\x1b[1G")  # redraws the line, as a carriage return does
-# Colour codes after a pager, a browser, a logger or the clipboard has spelt out or dropped the escape.
-_SPELT_ESCAPES = (b"^[", "␛".encode(), "\ufffd".encode(), b"#033", b"#x1B", b"ESC", b"?", b"")
-_COLOUR = rb"\[(?:(?:\d{1,3};){0,8}\d{1,3}m|m\b|[02]?K\b)"
-_ENTITIES = (
-    (b"&lt;", b"<"),
-    (b"&gt;", b">"),
-    (b"&quot;", b'"'),
-    (b"&#34;", b'"'),
-    (b"&#39;", b"'"),
-    (b"&#039;", b"'"),
-    (b"&#x27;", b"'"),
-    (b"&apos;", b"'"),
-    (b"&nbsp;", b" "),
-    (b"&amp;", b"&"),
-)
 _CONTROL = bytes(set(range(32)) - set(b"\a\b\t\n\v\f\r\x0e\x0f\x1b"))
 
 _BINARY = "not a text log (it holds binary data)"
-
-Filter = Callable[[bytes], bytes]
 
 
 class Decoder:
@@ -66,19 +47,10 @@ class Decoder:
             sample = sample[: sample.rfind(b"\n", 0, _SAMPLE_BYTES) + 1] or sample
         self._filters: list[Filter] = []
         self.has_continued_lines = False
-        for choose in (
-            _json_lines,
-            _go_test_records,
-            _lone_returns,
-            _escapes,
-            _spelt_escapes,
-            _entities,
-            _markdown,
-            _spaces,
-        ):
+        for choose in (_json_lines, _go_test_records, _escapes, *pastes.REPAIRS):
             if chosen := choose(sample):
                 self._filters.append(chosen)
-                self.has_continued_lines |= choose in (_json_lines, _lone_returns)
+                self.has_continued_lines |= choose is _json_lines or choose in pastes.SPLITTING
                 sample = chosen(sample)
         self.head = sample
 
@@ -184,13 +156,6 @@ def _go_test_records(sample: bytes) -> Filter:
     return convert
 
 
-def _lone_returns(sample: bytes) -> Filter | None:
-    """Carriage returns as line ends, rather than as the redrawing of a progress bar."""
-    if sample.find(b"\n", 0, -1) >= 0 or sample.count(b"\r") < 2 or b"%" in sample[:400]:
-        return None
-    return lambda chunk: chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n" + CONTINUED)
-
-
 def _escapes(sample: bytes) -> Filter:
     def strip(chunk: bytes) -> bytes:
         if b"\x1b" not in chunk:
@@ -201,43 +166,3 @@ def _escapes(sample: bytes) -> Filter:
         return _ESCAPE.sub(b"", chunk)
 
     return strip
-
-
-def _spelt_escapes(sample: bytes) -> Filter | None:
-    resets = [reset for reset in (b"[0m", b"[39m", b"[00m", b"[m") if stringzilla.contains(sample, reset)]
-    for spelling in _SPELT_ESCAPES if resets else ():
-        if any(spelling + reset in sample for reset in resets if spelling or reset != b"[m"):
-            colour = re.compile(re.escape(spelling) + _COLOUR)
-            return lambda chunk: colour.sub(b"", chunk)
-    return None
-
-
-def _entities(sample: bytes) -> Filter | None:
-    """Text that was copied from HTML has entities, and lacks the characters they stand for."""
-    if b"&" not in sample or not any(stringzilla.contains(sample, entity) for entity, _ in _ENTITIES):
-        return None
-    if b"<" in re.sub(rb"</?(?:pre|code|details|summary|br|p)\b[^<>\n]{0,80}>", b"", sample):
-        return None
-
-    def unescape(chunk: bytes) -> bytes:
-        for entity, character in _ENTITIES:
-            chunk = chunk.replace(entity, character)
-        return chunk
-
-    return unescape
-
-
-def _markdown(sample: bytes) -> Filter | None:
-    """Issue trackers put a backslash before whatever Markdown would read as markup."""
-    if b"\\" not in sample or not (escapes := re.findall(rb"\\[#*`_]", sample)):
-        return None
-    others = len(re.findall(rb"\\[A-Za-z0-9]", sample))  # Windows paths and escaped strings
-    if len(escapes) <= others:
-        return None
-    return lambda chunk: re.sub(rb"\\([#*`_<>\[\]|~])", rb"\1", chunk)
-
-
-def _spaces(sample: bytes) -> Filter | None:
-    """Browsers and chat programs turn indentation into no-break spaces."""
-    space = "\N{NO-BREAK SPACE}".encode()
-    return (lambda chunk: chunk.replace(space, b" ")) if space in sample else None

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from firstfault.logs import prefixes
 from firstfault.logs.learn import Layer, learn_layer
+from firstfault.logs.pastes import CONTINUED
 
 _SAMPLE_LINES = 48
 _MAX_LAYERS = 3
@@ -54,7 +55,7 @@ class Unwrapper:
             run = _SAMPLE_LINES // 3
             middle = (len(raw) - run) // 2
             raw = raw[:run] + raw[middle : middle + run] + raw[-run:]
-        raw = [line.lstrip(b"\x1f")[:400].rstrip().split(b"\r")[0] for line in raw]
+        raw = [line.lstrip(CONTINUED)[:400].rstrip().split(b"\r")[0] for line in raw]
         raw = [line for line in raw if line and not line.startswith((b"```", b"~~~"))]
         while len(self._layers) < _MAX_LAYERS:
             texts = [self.unwrap(line, 0).text for line in raw]

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import stringzilla
 
 from firstfault import limits
-from firstfault.logs.decode import CONTINUED, Decoder
+from firstfault.logs.decode import Decoder
+from firstfault.logs.pastes import CONTINUED
 
 
 class Chunk:

@@ -8,8 +8,9 @@ from contextlib import closing
 from msgspec import Struct
 
 from firstfault import limits
-from firstfault.logs.decode import CONTINUED, Decoder
+from firstfault.logs.decode import Decoder
 from firstfault.logs.lines import Line, Unwrapper
+from firstfault.logs.pastes import CONTINUED
 from firstfault.logs.scan import BackgroundScan, Hits, Scanner
 from firstfault.logs.sources import Source
 from firstfault.logs.window import Chunk, Window

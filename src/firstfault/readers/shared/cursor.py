@@ -80,7 +80,7 @@ class Cursor:
 
     def _rewind(self) -> None:
         self._ahead.clear()
-        self._source = self._pull(self._start, self.line.number, own=True, skip_first=True)
+        self._source = self._pull(self._start, self.line.number, skip_first=True)
 
     def _read_lead(self) -> None:
         """What precedes the report's first words may be a prefix, or a progress bar and a tag."""
@@ -116,7 +116,7 @@ class Cursor:
         tags = self.line.tags
         return [tags[:size] for size in range(len(tags) + 1)] if self._loose else [tags]
 
-    def _pull(self, offset: int, number: int, own: bool, skip_first: bool) -> Iterator[tuple[Line, int]]:
+    def _pull(self, offset: int, number: int, *, skip_first: bool) -> Iterator[tuple[Line, int]]:
         log, pulled = self.log, 0
         end = self._start + limits.LOOK_AHEAD_BYTES
         if skip_first and (first := log.window.line_at(offset)):
@@ -129,7 +129,7 @@ class Cursor:
                 return
             if self._forms:
                 line = without(line, self._forms, log.unwrapper.label_kind)
-            if own and not self._belongs(line):
+            if not self._belongs(line):
                 if not (
                     found := log.streams(self._forms).following(offset, number, self._wanted(), self._reach)
                 ):
@@ -219,7 +219,7 @@ class Cursor:
                 keep, count = keep - 1, count - 1
         self._ahead.clear()
         before = window.start_of_line_before(position) or 0
-        self._source = self._pull(position, window.number_at(before), own=True, skip_first=False)
+        self._source = self._pull(position, window.number_at(before), skip_first=False)
         self.skipped_until = position
         return count
 
@@ -246,10 +246,6 @@ class Cursor:
                 offset, number, numbered = entry[1], place[1], False
             elif not self._is_spacer(line):
                 yield line
-
-    def everyone_ahead(self) -> Iterator[Line]:
-        """The lines of every process after `line`, without taking them."""
-        return (line for line, _ in self._pull(self._start, self.line.number, own=False, skip_first=True))
 
     def finding(self, type: str | None, message: str, category: Category, **fields: Any) -> Finding:
         """A finding for the lines taken so far. `fields` are those of `Finding`."""
