@@ -66,7 +66,8 @@ def assemble(name: str, readings: Sequence[Reading], context: Context) -> Report
     report.failed = bool(roots)
     report.outcome = "failed" if roots else "passed" if verdicts else "unknown"
     if report.outcome == "unknown":
-        report.notes += [note for reading in readings for note in reading.notes][:3]
+        notes = [f"{r.name}: {note}" if len(readings) > 1 else note for r in readings for note in r.notes]
+        report.notes += notes[:3]
     report.tests = outcome.total_tests(marks)
     report.versions = {
         mark.name: mark.value for mark in marks if mark.kind == "version" and mark.name and mark.value

@@ -62,16 +62,17 @@ def main() -> None:
     except click.ClickException as error:
         error.show()
         status = 2
-    except FirstfaultError as error:
+    except (FirstfaultError, OSError, MemoryError) as error:  # a traceback's status 1 would mean "failed"
         from firstfault.cli.common import complain
 
-        complain(str(error))
+        complain("out of memory" if isinstance(error, MemoryError) else str(error))
         status = 2
     except (click.Abort, KeyboardInterrupt):
         status = 130
-    try:
-        sys.stdout.flush()
-    except (OSError, AttributeError):  # a closed pipe, which Python would complain about again at exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    for number, stream in ((1, sys.stdout), (2, sys.stderr)):
+        try:
+            stream.flush()
+        except (OSError, AttributeError):  # a closed pipe, which Python would complain about again at exit
+            os.dup2(os.open(os.devnull, os.O_WRONLY), number)
     gc.freeze()  # spares the last collection, at exit
     sys.exit(status or 0)

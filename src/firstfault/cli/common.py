@@ -4,7 +4,7 @@ import functools
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import click
@@ -60,9 +60,10 @@ def analysis_options(command: Command) -> Command:
         source: str | None,
         **rest: Any,
     ) -> int:
-        rules += tuple(
-            path for path in find_rule_files(os.getcwd()) if path not in map(os.path.abspath, rules)
-        )
+        with suppress(FileNotFoundError):  # the current folder was removed, as a job's often is
+            rules += tuple(
+                path for path in find_rule_files(os.getcwd()) if path not in map(os.path.abspath, rules)
+            )
         symbolize = symbolize or bool(binaries)
         settings = Settings(
             rules=rules, baseline=baseline, symbolize=symbolize, binaries=binaries, source=source
@@ -102,7 +103,8 @@ def complain(message: str) -> None:
     """One line on standard error. A file's name may hold anything, also a password."""
     from firstfault.render.safety import clean_line
 
-    click.echo(f"firstfault: {clean_line(message)}", err=True)
+    with suppress(OSError):  # the other logs are still answered, and the exit status tells
+        click.echo(f"firstfault: {clean_line(message)}", err=True)
 
 
 class Answers:

@@ -35,6 +35,7 @@ class Decoder:
         self._name = name
         self._stream = stream
         self._long_lines = 0
+        self._has_cut = False
         sample = stream.peek(limits.HEAD_BYTES)
         encoding = _wide_encoding(sample)
         self._wide = codecs.getincrementaldecoder(encoding)("replace") if encoding else None
@@ -47,7 +48,7 @@ class Decoder:
             sample = sample[: sample.rfind(b"\n", 0, _SAMPLE_BYTES) + 1] or sample
         self._filters: list[Filter] = []
         self.has_continued_lines = False
-        for choose in (_json_lines, _go_test_records, _escapes, *pastes.REPAIRS):
+        for choose in (_wide_stretches, _json_lines, _go_test_records, _escapes, *pastes.REPAIRS):
             if chosen := choose(sample):
                 self._filters.append(chosen)
                 self.has_continued_lines |= choose is _json_lines or choose in pastes.SPLITTING
@@ -57,8 +58,8 @@ class Decoder:
     @property
     def warnings(self) -> list[str]:
         found = list(self._stream.warnings)
-        if self._long_lines:
-            lines = "1 line was" if self._long_lines == 1 else f"{self._long_lines:,} lines were"
+        if self._long_lines or self._has_cut:
+            lines = "1 line was" if self._long_lines <= 1 else f"{self._long_lines:,} lines were"
             found.append(f"{lines} longer than {limits.LINE_BYTES // limits.KIB} KiB; the middle was cut out")
         return found
 
@@ -83,7 +84,8 @@ class Decoder:
                 unfinished = data[end:]
             else:
                 unfinished += data
-                if len(unfinished) > 64 * half:  # still over the limit, so it is cut and counted later
+                if len(unfinished) > 64 * half:  # cut again and counted later, unless a filter splits it
+                    self._has_cut = True
                     unfinished = unfinished[: 16 * half] + unfinished[-16 * half :]
         if unfinished and not has_text:
             raise BinaryInputError(self._name, _BINARY)
@@ -138,6 +140,17 @@ def _is_binary(sample: bytes) -> bool:
     lines = [line for line in text.split(b"\n") if len(line) > 8 and line.isascii()]
     clean = [len(line) for line in lines if line.translate(None, _CONTROL) == line]
     return len(clean) < 2 or sum(clean) < 0.1 * len(text)
+
+
+def _wide_stretches(sample: bytes) -> Filter:
+    """PowerShell's `>>` appends UTF-16 to a log that is not. Without its NULs, its ASCII can be read."""
+
+    def narrow(chunk: bytes) -> bytes:
+        if b"\0" not in chunk:
+            return chunk
+        return re.sub(rb"\xff\xfe(?=[^\0]\0)", b"", chunk).replace(b"\0", b"")
+
+    return narrow
 
 
 def _json_lines(sample: bytes) -> Filter | None:

@@ -6,6 +6,7 @@ import msgspec
 
 _TEXT_KEYS = ("log", "Output", "MESSAGE", "message", "msg", "textPayload", "event", "line")
 _TRACE_KEYS = ("exc_info", "exception", "stack_trace", "stacktrace", "traceback", "stack")
+_ERROR_KEYS = ("err", "error")  # objects that hold a trace, as pino and Elastic's schema have them
 _TIME_KEYS = ("time", "Time", "timestamp", "@timestamp", "ts", "asctime")
 _PROCESS_KEYS = ("Package", "ImportPath", "pod_name", "pod", "container_name", "container", "rank")
 _LEVEL_KEYS = ("level", "levelname", "severity")
@@ -27,6 +28,13 @@ def _first(record: dict[str, Any], keys: tuple[str, ...]) -> str | None:
     for key in keys:
         if isinstance(value := record.get(key), str):
             return value
+    return None
+
+
+def _trace(record: dict[str, Any]) -> str | None:
+    for holder in (record, *map(record.get, _ERROR_KEYS)):
+        if isinstance(holder, dict) and (trace := _first(holder, _TRACE_KEYS)):
+            return trace
     return None
 
 
@@ -62,7 +70,7 @@ def _line(line: bytes, continued: bytes) -> bytes:
     text = text.removesuffix("\n")
     if (level := (_first(record, _LEVEL_KEYS) or "").upper()) in _SERIOUS_LEVELS and "\n" not in text:
         text = f"{level}: {text}"
-    if trace := _first(record, _TRACE_KEYS):
+    if trace := _trace(record):
         text += "\n" + trace.removesuffix("\n")
     prefix = ""
     if (time := _first(record, _TIME_KEYS)) and time[4:5] == "-" and len(time) >= 19:
@@ -70,5 +78,7 @@ def _line(line: bytes, continued: bytes) -> bytes:
     pod = record.get("kubernetes")
     if process := _first(pod if isinstance(pod, dict) else record, _PROCESS_KEYS):
         prefix += f"[process/{process.split(' ')[0]}] "
+    if type(rank := record.get("rank")) is int and 0 <= rank < 10**7:
+        prefix += f"[rank{rank}]: "
     start = line[: line.index(b'{"')] + prefix.replace("\n", " ").encode()
     return start + text.encode().replace(b"\n", b"\n" + continued + start)

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Protocol
 
 from firstfault import limits
 
 _PIECE = 64 * limits.KIB
+_OUTPUT_STEP = 1 * limits.KIB
 
 
 class Readable(Protocol):
@@ -105,6 +107,7 @@ class Inflater:
         self._joined = joined  # several compressed files may follow one another
         self._decoder = start()
         self._input = b""
+        self._damage: Exception | None = None
 
     @property
     def unused(self) -> int:
@@ -112,7 +115,7 @@ class Inflater:
         return len(self._decoder.unused_data)
 
     def read(self, size: int) -> bytes:
-        while True:
+        while not self._damage:
             decoder = self._decoder
             if decoder.eof:
                 rest = self._joined and (decoder.unused_data or self._source.read(_PIECE)).lstrip(b"\0")
@@ -125,11 +128,35 @@ class Inflater:
             if not data and getattr(decoder, "needs_input", True):
                 data = self._source.read(_PIECE)
                 starved = not data
-            output: bytes = decoder.decompress(data, size)
+            output = bytearray()
+            try:
+                _decompress_into(output, decoder, data, size)
+            except Exception as error:  # raised once what came before it has been read
+                self._damage = error
             if output:
-                return output
-            if starved and not decoder.eof:
+                return bytes(output)
+            if starved and not decoder.eof and not self._damage:
                 raise EOFError("it is cut short")
+        raise self._damage
+
+
+def _decompress_into(output: bytearray, decoder: Any, data: bytes, size: int) -> None:
+    """A decoder that meets damage drops the whole output of that call, and a log's end matters most."""
+    if not hasattr(decoder, "copy"):
+        step = size if isinstance(decoder, _Zstd) else _OUTPUT_STEP
+        while len(output) < size and not decoder.eof and (data or not decoder.needs_input):
+            output += decoder.decompress(data, min(step, size - len(output)))
+            data = b""
+        return
+    before = decoder.copy()
+    try:
+        output += decoder.decompress(data, size)
+    except Exception:
+        with suppress(Exception):
+            for index in range(len(data)):
+                output += before.decompress(data[index : index + 1])
+        del output[size:]
+        raise
 
 
 class _Zstd:
@@ -161,7 +188,12 @@ class _Zstd:
         if data:
             self._input = memoryview(data)
         while self._input and len(self._output) < size and not self._decoder.eof:
-            self._output += self._decoder.decompress(self._input[: self._STEP])
+            try:
+                self._output += self._decoder.decompress(self._input[: self._STEP])
+            except Exception:
+                if not self._output:
+                    raise
+                break  # the next call meets the damage again
             self._input = self._input[self._STEP :]
         output = bytes(self._output[:size])
         del self._output[:size]
