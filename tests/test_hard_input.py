@@ -61,3 +61,16 @@ def test_a_fault_is_found_wherever_it_lies_in_a_log_that_threads_scan(megabytes_
     megabyte = b"step 1 of 9 went well, as the one before it had\n" * 22_000
     report = analyze(megabyte * megabytes_before + FAULT + megabyte * (11 - megabytes_before))
     assert [root.line for root in report.roots] == [22_000 * megabytes_before + 4]
+
+
+def test_a_chain_of_thousands_of_causes_has_its_innermost_as_the_root():
+    link = b"Caused by: java.io.IOException: level %d\n\tat shop.Cart.load(Cart.java:4)\n"
+    head = b'Exception in thread "main" java.lang.RuntimeException: no cart\n\tat shop.App.main(App.java:3)\n'
+    (root,) = analyze(head + b"".join(link % n for n in range(5000))).roots
+    assert (root.message, root.line) == ("level 4999", 10_001)
+
+
+def test_long_lines_use_up_the_budget_sooner():
+    report = analyze(FAULT.replace(b"empty", b"x y " * 50_000) * 400)
+    assert report.roots[0].type == "ValueError"
+    assert any("too many" in warning for warning in report.warnings)

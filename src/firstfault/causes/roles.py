@@ -71,14 +71,15 @@ def _explicit_chains(live: Sequence[Event]) -> dict[Event, Event]:
     """Each event that carries a cause, with its innermost cause."""
     by_finding = {id(report): event for event in live for report in (event.finding, *event.merged)}
     innermost: dict[Event, Event] = {}
+    ends: dict[Event, Event] = {}  # so that a long chain is walked once
     for event in live:
         cause, seen = event, {event}
-        while (
-            cause.finding.wraps and (inner := by_finding.get(id(cause.finding.wraps))) and inner not in seen
-        ):
-            cause = innermost.get(inner, inner)
-            seen |= {inner, cause}
-        if cause is not event and innermost.get(cause) is None:
+        while cause not in ends and (inner := by_finding.get(id(cause.finding.wraps))) and inner not in seen:
+            cause = inner
+            seen.add(inner)
+        cause = ends.get(cause, cause)
+        ends |= dict.fromkeys(seen, cause)
+        if cause is not event:
             innermost[event] = cause
             cause.finding.test = cause.finding.test or event.finding.test
     return innermost

@@ -16,11 +16,10 @@ _DEEP_PATH = Pattern(
 _TYPE_PARAMETERS = Pattern(r"(?P<name>\w)(?:<[^<>]{12,}>|\{[^{}]{12,}\})")
 _FOLDED = {">": "‹…›", "}": "⦃…⦄"}  # stand-ins, so that the brackets around them can be folded next
 _UNFOLDED = str.maketrans("‹›⦃⦄", "<>{}")
-_SPACE = Pattern(r"\s+")
 
 
 def title_of(finding: Finding) -> str:
-    title = _SPACE.sub(" ", (finding.title or _statement(finding))[:4000]).strip()
+    title = " ".join((finding.title or _statement(finding))[:4000].split())
     # A cut can take away what a secret is recognised by, so a title that will be cut is masked first.
     return _shortened(redact_text(title) if len(title) > _WIDTH else title)
 

@@ -1,8 +1,10 @@
 """A reader's view of a log: the unwrapped lines of one process, from the line that triggered it."""
 
+from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 from firstfault import limits
@@ -20,6 +22,7 @@ _LEARNT_PREFIXES = 3  # with listed ones between them
 _RUN_GAP = 4096
 _NEAR = 100  # lines of other processes to pass over where little depends on it
 _LINES_SORTED = 500_000
+_number = attrgetter("number")
 
 
 def local_prefixes(line: Line, label_kind: str) -> tuple[Line, Forms]:
@@ -279,7 +282,10 @@ class Cursor:
             earlier.append(line)
             if len(earlier) > 4 and earlier[-4].number < first:
                 break
-        known = [*reversed(earlier), *self.taken, *islice(self.ahead(), 6)]
+        # One call can give thousands of findings, so each looks only at the lines around its own.
+        start = max(0, bisect_left(self.taken, first, key=_number) - 4)
+        around = self.taken[start : bisect_right(self.taken, last, key=_number) + 6]
+        known = [*reversed(earlier), *around, *islice(self.ahead(), 6)]
         inside = [line for line in known if first <= line.number <= last]
         if len(inside) > _KEPT_FIRST + _KEPT_LAST:
             middle = inside[_KEPT_FIRST:-_KEPT_LAST]

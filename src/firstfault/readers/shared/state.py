@@ -11,6 +11,7 @@ from firstfault.readers.shared.streams import Forms, Streams
 _CACHED_LINES = 50_000
 _KINDS_OF_STREAMS = 8
 _PREAMBLE_LINES = 12
+_LINE_COST = 512  # a line counts against the budget once more for each so many bytes
 _NUMBERS = re.compile(r"0x[0-9a-fA-F]+|\d+")
 
 
@@ -55,10 +56,12 @@ class LogState:
         """As `Window.line_at`, unwrapped. Going `forward`, `number` is the previous line's."""
         self.lines_pulled += 1
         if cached := self._cache.get(offset):
+            self.lines_pulled += len(cached[0].text) // _LINE_COST
             return cached
         if not (found := self.window.line_at(offset)):
             return None
         raw, following, numbered = found
+        self.lines_pulled += len(raw) // _LINE_COST
         if len(self._cache) >= _CACHED_LINES:
             self._cache.clear()
         line = self.unwrapper.unwrap(raw, number + (forward and numbered))
