@@ -36,6 +36,11 @@ PASTES = {
     "double spaced": (TRACEBACK, TRACEBACK.replace("\n", "\n\n"), 11),
     "on one line": (TRACEBACK, "I get this: " + " ".join(TRACEBACK.split()), 1),
     "a quoted string": (TRACEBACK, json.dumps({"error": TRACEBACK}), 1),
+    "spaced records": (
+        TRACEBACK,
+        "".join(f'{{ "log": {json.dumps(line)} }}\n' for line in TRACEBACK.splitlines(keepends=True)),
+        6,
+    ),
     "syslog": (TRACEBACK, "Mar  9 10:00:01 node7 app[12]: " + TRACEBACK.replace("\n", "#012"), 1),
     "carriage returns": (TRACEBACK, TRACEBACK.replace("\n", "\r"), 1),
     "links": (STACK, re.sub(r"#([12])", rf"[#\1]({ISSUE}\1)", STACK), 1),

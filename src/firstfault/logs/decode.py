@@ -154,7 +154,7 @@ def _wide_stretches(sample: bytes) -> Filter:
 
 
 def _json_lines(sample: bytes) -> Filter | None:
-    if b'{"' in sample[:4096] and jsonlines.is_json_log(sample):
+    if b"{" in sample[:4096] and jsonlines.is_json_log(sample):
         return lambda chunk: jsonlines.to_text(chunk, CONTINUED)
     return None
 

@@ -17,9 +17,15 @@ GO_RECORD = b'"Action":"'
 _decode = msgspec.json.Decoder(dict[str, Any]).decode
 
 
+def _opening(line: bytes) -> int:
+    """Where a record starts, or -1."""
+    starts = [line.find(opening, 0, _PREFIX_BYTES) for opening in (b'{"', b'{ "')]
+    return min(starts) if min(starts) >= 0 else max(starts)
+
+
 def _record(line: bytes) -> dict[str, Any] | None:
     try:
-        return _decode(line[start:]) if (start := line.find(b'{"', 0, _PREFIX_BYTES)) >= 0 else None
+        return _decode(line[start:]) if (start := _opening(line)) >= 0 else None
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         return None
 
@@ -80,5 +86,5 @@ def _line(line: bytes, continued: bytes) -> bytes:
         prefix += f"[process/{process.split(' ')[0]}] "
     if type(rank := record.get("rank")) is int and 0 <= rank < 10**7:
         prefix += f"[rank{rank}]: "
-    start = line[: line.index(b'{"')] + prefix.replace("\n", " ").encode()
+    start = line[: _opening(line)] + prefix.replace("\n", " ").encode()
     return start + text.encode().replace(b"\n", b"\n" + continued + start)
