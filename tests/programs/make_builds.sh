@@ -43,7 +43,12 @@ record gradle/compile-error gradle --offline --no-daemon --console=plain classes
 project basket npm
 record npm/missing-script npm run deploy
 record npm/missing-version npm install is-number@99
-record npm/refused npm install --registry http://127.0.0.1:9 --fetch-retries 0 is-number
+# The registry is a port that this program holds and does not listen on.
+record npm/refused python3 -c 'import socket, subprocess
+held = socket.socket()
+held.bind(("127.0.0.1", 0))
+registry = f"http://127.0.0.1:{held.getsockname()[1]}"
+subprocess.run(["npm", "install", "--registry", registry, "--fetch-retries", "0", "is-number"])'
 record yarn/script yarn --offline build
 record apt/unknown-package apt-get install --simulate libframes-dev
 record apt/unmet apt-get install --simulate libcurl4-openssl-dev libcurl4-gnutls-dev
