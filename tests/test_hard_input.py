@@ -74,3 +74,13 @@ def test_long_lines_use_up_the_budget_sooner():
     report = analyze(FAULT.replace(b"empty", b"x y " * 50_000) * 400)
     assert report.roots[0].type == "ValueError"
     assert any("too many" in warning for warning in report.warnings)
+
+
+def test_a_log_whose_labels_change_their_meaning_is_read_to_its_end():
+    """`2: ` is a rank until CTest shows that it is a test, by when a reader has seen later lines."""
+    lines = [f"2: setting up part {name}" for name in "abcdefghijklmnopqrstuvwxyz"]
+    lines += ["2: xMPI_ABORT was invoked on rank 0 in communicator MPI_COMM_WORLD"]
+    lines += ["2: Test command: /build/price_test", "4: Working Directory: /build"]
+    lines += ["2: one: " + line for line in FAULT.decode().splitlines()]
+    done = firstfault("-", input="\n".join(lines) + "\n", timeout=60)
+    assert "the batch is empty" in done.stdout

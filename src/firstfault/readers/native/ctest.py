@@ -77,7 +77,7 @@ def _read_result(cursor: Cursor) -> Iterator[Finding]:
 
 
 def _read_verbose(cursor: Cursor) -> Iterator[Mark]:
-    cursor.log.unwrapper.label_kind = "test"
+    cursor.log.name_labels("test")
     _run(cursor).is_verbose = True
     yield from ()
 
@@ -108,7 +108,8 @@ def _read_summary(cursor: Cursor) -> Iterator[Finding | Mark]:
     if run.is_verbose:
         _excuse_passing_tests(cursor, {f"test {number}" for _, number in run.results})
     run.ends.append(cursor.line.number)
-    run.start, run.is_verbose, log.unwrapper.label_kind = cursor.line.number, False, "rank"
+    run.start, run.is_verbose = cursor.line.number, False
+    log.name_labels("rank")
 
 
 def _excuse_passing_tests(cursor: Cursor, failed: set[str]) -> None:

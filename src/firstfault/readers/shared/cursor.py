@@ -137,7 +137,8 @@ class Cursor:
                     found := log.streams(self._forms).following(offset, number, self._wanted(), self._reach)
                 ):
                     return
-                following, number = found[0], found[1] - log.window.has_own_number(found[0])
+                if found[0] > offset:
+                    following, number = found[0], found[1] - log.window.has_own_number(found[0])
             elif not self._is_spacer(line):
                 pulled += 1
                 yield line, offset
@@ -244,9 +245,8 @@ class Cursor:
                 streams = log.streams(self._forms)
                 if not (place := streams.preceding(offset, number, self._wanted(), self._reach, floor)):
                     return
-                entry = log.window.line_at(place[0])
-                assert entry is not None
-                offset, number, numbered = entry[1], place[1], False
+                if place[0] < offset and (entry := log.window.line_at(place[0])):
+                    offset, number, numbered = entry[1], place[1], False
             elif not self._is_spacer(line):
                 yield line
 

@@ -48,6 +48,13 @@ class LogState:
             self._streams[forms] = Streams(self, forms)
         return self._streams[forms]
 
+    def name_labels(self, kind: str) -> None:
+        """Say what the number in a `3: ` prefix stands for. Lines tagged before are forgotten."""
+        if kind != self.unwrapper.label_kind:
+            self.unwrapper.label_kind = kind
+            self._cache.clear()
+            self._streams.clear()
+
     def is_usual(self, text: str) -> bool:
         """Whether the passing run given as a baseline prints such a line too."""
         return bool(self._baseline) and wording(text) in self._baseline
