@@ -7,6 +7,10 @@ from firstfault.model import Frame, Reason, Role
 from firstfault.readers.shared.finding import Finding
 
 
+def has_frames(finding: Finding) -> bool:
+    return any(stack.frames for stack in finding.stacks)
+
+
 class Event(Struct, eq=False, kw_only=True):
     finding: Finding  # the first report of it, which has taken over the stacks of the others
     merged: list[Finding] = []  # the other reports of it
@@ -19,9 +23,8 @@ class Event(Struct, eq=False, kw_only=True):
     look: str | None = None  # where a wrapper's cause may be, if the log lacks it
     quiet_lines_before: int = 0  # since the previous event that the run did not survive
     victim_rules: list[FollowOnRule] = []  # those that call it the result of another failure
-    may_count: bool = (
-        False  # recovered on weak evidence, so a cause after all if nothing else explains a failure
-    )
+    # Recovered on weak evidence, so a cause after all if nothing else explains a failure.
+    may_count: bool = False
     reasons: list[Reason] = []
 
     @property
@@ -40,10 +43,6 @@ class Event(Struct, eq=False, kw_only=True):
     @property
     def signal(self) -> str | None:
         return self.finding.facts.get("signal")
-
-    @property
-    def has_frames(self) -> bool:
-        return any(stack.frames for stack in self.finding.stacks)
 
     def decide(self, role: Role, why: str, of: "Event | None" = None) -> None:
         self.role, self.of = role, of

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from firstfault.causes.event import Event
+from firstfault.causes.event import Event, has_frames
 from firstfault.readers.shared.finding import Finding
 
 _GAP = 8  # lines between two tools' reports
@@ -24,17 +24,13 @@ def merge_findings(findings: Iterable[Finding]) -> list[Event]:
     return events
 
 
-def _has_frames(finding: Finding) -> bool:
-    return any(stack.frames for stack in finding.stacks)
-
-
 def _is_native(finding: Finding) -> bool:
     return all(frame.language in ("native", "rust") for stack in finding.stacks for frame in stack.frames[:1])
 
 
 def _continues(event: Event, later: Finding) -> bool:
     first = event.finding
-    if first.standing in ("handled", "wrapper") or (later.standing == "wrapper" and not _has_frames(later)):
+    if first.standing in ("handled", "wrapper") or (later.standing == "wrapper" and not has_frames(later)):
         return False
     # One tool does not report one death twice, so this is another process.
     if any(later.format == report.format for report in (first, *event.merged)):
@@ -51,7 +47,7 @@ def _continues(event: Event, later: Finding) -> bool:
             return False
     if later.facts.get("captured"):
         return True
-    if not _has_frames(later) and _has_frames(first):
+    if not has_frames(later) and has_frames(first):
         return False  # a launcher's or a shell's notice, which adds nothing
     same = (first.pid and first.pid == later.pid) or (first.process and first.process == later.process)
     last = event.merged[-1] if event.merged else first

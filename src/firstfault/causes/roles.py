@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from firstfault.causes.event import Event
+from firstfault.causes.event import Event, has_frames
 from firstfault.causes.order import in_order
 from firstfault.causes.rules.schema import FollowOnRule, RuleFile, compiled
 from firstfault.frames.names import base_name
@@ -101,9 +101,9 @@ def _without_echoes(faults: Sequence[Event]) -> list[Event]:
     by_process: dict[tuple[str, str], Event] = {}
     for event in faults:
         finding = event.finding
-        recent = [cause for cause in causes[-_CANDIDATES:] if cause.fingerprint != event.fingerprint]
         echoed = None
-        if event.signal and not event.has_frames and finding.category != "assertion" and event.generic:
+        if event.signal and not has_frames(finding) and finding.category != "assertion" and event.generic:
+            recent = [cause for cause in causes[-_CANDIDATES:] if cause.fingerprint != event.fingerprint]
             echoed = next((c for c in reversed(recent) if event.signal in (c.signal, "SIGABRT")), None)
         same = by_process.get((finding.log, finding.process or ""))
         if echoed:

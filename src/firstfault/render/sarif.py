@@ -4,6 +4,7 @@ from typing import Any
 from urllib.parse import quote
 
 from firstfault.frames.folding import fold, index_of
+from firstfault.frames.names import base_name
 from firstfault.frames.shorten import clip
 from firstfault.model import Failure
 from firstfault.render import Options, Result, wording
@@ -81,7 +82,7 @@ def _result(rule_id: str, cause: Cause, workspace: Workspace, options: Options) 
     place = workspace.locate(example)
     if place is None:  # GitHub refuses a result without a location, so it is the log's own line
         log, line = (example.log, example.line) if example else next(iter(cause.places), ("-", None))
-        place = workspace.relative(log) or log.replace("\\", "/").rpartition("/")[2] or "-", line
+        place = workspace.relative(log) or base_name(log) or "-", line
     result = {
         "ruleId": rule_id,
         "level": "error" if cause.pressing else "warning",
