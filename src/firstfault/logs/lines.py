@@ -7,6 +7,7 @@ from msgspec import Struct
 from firstfault.logs import prefixes
 from firstfault.logs.learn import Layer, learn_layer
 from firstfault.logs.pastes import CONTINUED
+from firstfault.patterns import Match
 
 _SAMPLE_LINES = 48
 _MAX_LAYERS = 3
@@ -67,26 +68,31 @@ class Unwrapper:
     def unwrap(self, raw: bytes, number: int, trigger: str | None = None) -> Line:
         """Of a line that carriage returns redrew, keep the last state, or the one with `trigger`."""
         text = decode(raw).rstrip()
+        if "\r" in text:
+            return self._redrawn(text, number, trigger)
+        found = prefixes.KNOWN.match(text)
+        if not found and not self._layers:
+            return Line(number, text)
         tags: list[str] = []
-        if "\r" not in text:
-            rest, time = self._strip(text, tags)
-            return Line(
-                number, rest, tuple(tags), time, text[: len(text) - len(rest)] if self._layers else ""
-            )
+        rest, time = self._strip(text, found, tags)
+        return Line(number, rest, tuple(tags), time, text[: len(text) - len(rest)] if self._layers else "")
+
+    def _redrawn(self, text: str, number: int, trigger: str | None) -> Line:
+        tags: list[str] = []
         first, _, rest = text.partition("\r")
         end = -1 if trigger is None else text.find("\r", max(text.rfind(trigger), 0))
-        first, time = self._strip(first, tags)
+        first, time = self._strip(first, prefixes.KNOWN.match(first), tags)
         if end == len(text) - len(rest) - 1:
             return Line(number, first.rstrip(), tuple(tags), time)
         own_tags: list[str] = []
-        text, own_time = self._strip((text if end < 0 else text[:end]).rpartition("\r")[2], own_tags)
+        text = (text if end < 0 else text[:end]).rpartition("\r")[2]
+        text, own_time = self._strip(text, prefixes.KNOWN.match(text), own_tags)
         tags += (tag for tag in own_tags if tag not in tags)
         return Line(number, text.rstrip(), tuple(tags), own_time or time)
 
-    def _strip(self, text: str, tags: list[str]) -> tuple[str, str | None]:
-        time = None
-        if prefixes.KNOWN.match(text):
-            text, time = prefixes.strip_known(text, tags)
+    def _strip(self, text: str, found: Match | None, tags: list[str]) -> tuple[str, str | None]:
+        """`found` is the first known prefix."""
+        text, time = prefixes.strip_from(found, tags) if found else (text, None)
         for layer in self._layers:
             text, inner_time = prefixes.strip_known(layer.strip(text, tags, self.label_kind), tags)
             time = time or inner_time

@@ -56,20 +56,22 @@ GLUED = precompiled(
 
 def strip_known(text: str, tags: list[str]) -> tuple[str, str | None]:
     """The text after all known prefixes, and its time. The processes named go into `tags`."""
-    time = None
-    position = 0
+    return strip_from(found, tags) if (found := KNOWN.match(text)) else (text, None)
+
+
+def strip_from(found: re.Match[str], tags: list[str]) -> tuple[str, str | None]:
+    """The same, given the first of them."""
+    text, time = found.string, None
     for _ in range(8):
-        if not (found := KNOWN.match(text, position)):
-            break
-        position = found.end()
-        kind = found.lastgroup
-        if kind is None:
-            continue
+        position, kind = found.end(), found.lastgroup or ""
         if kind.startswith("time"):
             time = time or found[kind]
         elif kind.startswith("rank"):
             tags.append(f"rank {int(found[kind])}")
-        else:
+        elif kind:
             tags.append(f"step {found[kind]}" if kind == "tag_buildkit" else found[kind].strip())
             time = time or found["time_syslog"] or found["time_sglang"]
+        if not (inner := KNOWN.match(text, position)):
+            break
+        found = inner
     return text[position:], time

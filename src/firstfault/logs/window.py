@@ -1,5 +1,6 @@
 """The part of a log that is in memory: the chunk being scanned, and what readers need around it."""
 
+from bisect import insort
 from collections import deque
 from collections.abc import Iterable, Iterator
 
@@ -89,31 +90,43 @@ class Window:
 
     def line_at(self, offset: int) -> tuple[bytes, int, bool] | None:
         """The line that starts at `offset`, where the next starts, and whether it has a number of its own."""
-        if not (chunk := self.chunk_at(offset)):
+        chunk = self._recent if self._recent.start <= offset < self._recent.end else self.chunk_at(offset)
+        if not chunk:
             return None
         index = offset - chunk.start
         end = chunk.data.index(b"\n", index)
         continued = self._continued and chunk.data.startswith(CONTINUED, index)
         return chunk.data[index + continued : end], chunk.start + end + 1, not continued
 
-    def start_of_line_before(self, offset: int) -> int | None:
-        if offset <= 0 or not (chunk := self.chunk_at(offset - 1)):
+    def line_before(self, offset: int) -> tuple[bytes, int, bool] | None:
+        """The line that ends at `offset`, where it starts, and whether it has a number of its own."""
+        chunk: Chunk | None = self._recent
+        if not self._recent.start < offset <= self._recent.end:
+            chunk = self.chunk_at(offset - 1) if offset > 0 else None
+        if not chunk:
             return None
-        return chunk.start + chunk.data.rfind(b"\n", 0, offset - 1 - chunk.start) + 1
+        data, end = chunk.data, offset - 1 - chunk.start
+        index = data.rfind(b"\n", 0, end) + 1
+        continued = self._continued and data.startswith(CONTINUED, index)
+        return data[index + continued : end], chunk.start + index, not continued
+
+    def start_of_line_before(self, offset: int) -> int | None:
+        return found[1] if (found := self.line_before(offset)) else None
 
     def starts_holding(self, words: Iterable[bytes], end: int) -> Iterator[int]:
         """Where the lines before `end` that hold one of `words` start, nearest first."""
         floor = max(0, end - limits.LOOK_BACK_BYTES)
         data = self.bytes_at(floor, end - floor)
-        places = {word: stringzilla.rfind(data, word) for word in words}
-        while (place := max(places.values())) >= 0:
-            start = data.rfind(b"\n", 0, place) + 1
-            if floor and not start:
+        places = sorted([(at, word) for word in words if (at := stringzilla.rfind(data, word)) >= 0])
+        while places:
+            line = data.rfind(b"\n", 0, places[-1][0]) + 1
+            if floor and not line:
                 return
-            yield floor + start
-            places |= {
-                word: stringzilla.rfind(data, word, 0, start) for word, at in places.items() if at >= start
-            }
+            yield floor + line
+            while places and places[-1][0] >= line:
+                word = places.pop()[1]
+                if (at := stringzilla.rfind(data, word, 0, line)) >= 0:
+                    insort(places, (at, word))
 
     def bytes_at(self, offset: int, size: int) -> bytes:
         parts = []

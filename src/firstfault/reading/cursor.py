@@ -22,6 +22,7 @@ from firstfault.redact import cut
 
 _KEPT_FIRST, _KEPT_LAST = 40, 20
 _LEARNT_PREFIXES = 3  # with listed ones between them
+_LOCAL_OPENINGS = frozenset("> 0123456789")
 _RUN_GAP = 4096
 _BYTES_PER_LINE = 16 * limits.KIB  # searched in the time that unwrapping one line takes
 _number = attrgetter("number")
@@ -32,7 +33,7 @@ State = TypeVar("State")
 def local_prefixes(line: Line, label_kind: str) -> tuple[Line, Forms]:
     """Strip the ambiguous prefixes from a line that may start a report, and say which it had."""
     found: Forms = ()
-    while len(found) < 4:
+    while len(found) < 4 and line.text[:1] in _LOCAL_OPENINGS:
         if prefixes.QUOTE.match(line.text):
             form = prefixes.QUOTE
         elif prefixes.LABEL.match(line.text) and prefixes.LABEL not in found:
@@ -42,6 +43,11 @@ def local_prefixes(line: Line, label_kind: str) -> tuple[Line, Forms]:
         found += (form,)
         line = without(line, (form,), label_kind)
     return line, found
+
+
+def _is_spacer(line: Line) -> bool:
+    """In a double-spaced log."""
+    return not line.text and line.number % 2 == 0
 
 
 class Cursor:
@@ -117,9 +123,6 @@ class Cursor:
         tags = self.line.tags
         return line.tags == tags or (self._loose and line.tags == tags[: len(line.tags)])
 
-    def _is_spacer(self, line: Line) -> bool:
-        return self._log.unwrapper.double_spaced and not line.text and line.number % 2 == 0
-
     def _wanted(self) -> list[Tags]:
         tags = self.line.tags
         return [tags[:size] for size in range(len(tags) + 1)] if self._loose else [tags]
@@ -137,7 +140,7 @@ class Cursor:
                 return
             if self._forms:
                 line = without(line, self._forms, log.unwrapper.label_kind)
-            if not self._belongs(line):
+            if line.tags != self.line.tags and not self._belongs(line):
                 if not (
                     found := log.streams(self._forms).following(
                         offset, number, self._wanted(), self._is_patient
@@ -146,7 +149,7 @@ class Cursor:
                     return
                 if found[0] > offset:
                     following, number = found[0], found[1] - log.window.has_own_number(found[0])
-            elif not self._is_spacer(line):
+            elif not (log.unwrapper.double_spaced and _is_spacer(line)):
                 pulled += 1
                 yield line, offset
             offset = following
@@ -196,14 +199,14 @@ class Cursor:
 
     def ahead(self) -> Iterator[Line]:
         """The coming lines, without taking them. Take none while this is in use."""
-        skip = 0
-        while line := self.peek(skip):
-            yield line
+        ahead, skip = self._ahead, 0
+        while skip < len(ahead) or self.peek(skip):
+            yield ahead[skip][0]
             skip += 1
 
     def next(self) -> Line | None:
         """Take the next line."""
-        if self.peek() is None:
+        if not self._ahead and self.peek() is None:
             return None
         line, offset = self._ahead.popleft()
         self.taken.append(line)
@@ -278,25 +281,24 @@ class Cursor:
     def behind(self, *, own: bool = True) -> Iterator[Line]:
         """The lines before `line`, nearest first. `own=False` gives those of every process."""
         log, offset, number = self._log, self._start, self.line.number
-        numbered = (entry := log.window.line_at(offset)) is not None and entry[2]
+        numbered = log.window.has_own_number(offset)
         floor = self._start - limits.LOOK_BACK_BYTES
-        while offset > floor and (start := log.window.start_of_line_before(offset)) is not None:
-            offset, number = start, number - numbered
-            found = log.line_at(offset, number, False)
-            assert found is not None
-            line, _, numbered = found
-            if number <= log.pasted_from < self.line.number:
+        fence = log.pasted_from if log.pasted_from < number else -1
+        forms, tags, is_spaced = self._forms, self.line.tags, log.unwrapper.double_spaced
+        while offset > floor and (found := log.line_before(offset, number := number - numbered)):
+            line, offset, numbered = found
+            if number <= fence:
                 return
-            if self._forms:
-                line = without(line, self._forms, log.unwrapper.label_kind)
-            if own and not self._belongs(line):
-                streams = log.streams(self._forms)
+            if forms:
+                line = without(line, forms, log.unwrapper.label_kind)
+            if own and line.tags != tags and not self._belongs(line):
+                streams = log.streams(forms)
                 if not (place := streams.preceding(offset, number, self._wanted(), self._is_patient, floor)):
                     return
                 if place[0] < offset and (entry := log.window.line_at(place[0])):
                     offset, number, numbered = entry[1], place[1], False
-            elif not self._is_spacer(line):
-                if own and offset <= floor:
+            elif not (is_spaced and _is_spacer(line)):
+                if offset <= floor and own:
                     log.warn("a report may have lost its start, since that lies too far back")
                 yield line
 

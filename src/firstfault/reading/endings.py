@@ -1,7 +1,7 @@
 """Keeps the lines that lead up to each ending, since a pipe cannot be read twice and the judge comes last."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice, takewhile
+from itertools import islice
 
 from firstfault import limits
 from firstfault.logs.lines import Line
@@ -62,14 +62,12 @@ class Endings:
     def _keep_near(self, cursor: Cursor, last: int) -> None:
         self._reports += 1
         if self._reports <= _REPORTS:
-            self._add(islice(self._backwards(cursor, 1, last), _NEAR_LINES))
+            self._add(_backwards(cursor, 1, last, _NEAR_LINES))
 
     def _keep_stretch(self, cursor: Cursor, offset: int, first: int, last: int) -> None:
         self._steps += 1
         is_long = self._steps <= _LONG_STEPS
-        closing = list(
-            islice(self._backwards(cursor, first, last), _CLOSING_LINES if is_long else _NEAR_LINES)
-        )
+        closing = _backwards(cursor, first, last, _CLOSING_LINES if is_long else _NEAR_LINES)
         self._add(closing)
         if len(closing) == _CLOSING_LINES:
             far = list(islice(self._far(offset, first, closing[-1].number), 2 * _FAR_LINES))
@@ -89,13 +87,6 @@ class Endings:
                 line = Line(line.number, f"{head} … {tail}", line.tags, line.time)
             self._lines.setdefault(line.number, line)
 
-    @staticmethod
-    def _backwards(cursor: Cursor, first: int, last: int) -> Iterator[Line]:
-        if first <= cursor.line.number <= last:
-            yield cursor.line
-        inside = takewhile(lambda line: line.number >= first, cursor.behind(own=False))
-        yield from (line for line in inside if line.number <= last)
-
     def _far(self, end: int, first: int, before: int) -> Iterator[Line]:
         """A native search, so that the lines in between cost nothing."""
         log = self._log
@@ -106,3 +97,15 @@ class Endings:
                 yield found[0]
                 if following := log.line_at(found[1], number, True):
                     yield following[0]
+
+
+def _backwards(cursor: Cursor, first: int, last: int, most: int) -> list[Line]:
+    lines = [cursor.line] if first <= cursor.line.number <= last else []
+    for line in cursor.behind(own=False):
+        if line.number < first:
+            break
+        if line.number <= last:
+            lines.append(line)
+            if len(lines) == most:
+                break
+    return lines

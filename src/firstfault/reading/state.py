@@ -9,6 +9,8 @@ from firstfault.reading.finding import Finding, Mark
 from firstfault.reading.shapes import Shapes
 from firstfault.reading.streams import Forms, Streams, Tags
 
+Entry = tuple[Line, int, bool]  # a line, the offset of its other end, and whether it has a number of its own
+
 _CACHED_LINES = 50_000
 _KINDS_OF_STREAMS = 8
 _PREAMBLE_LINES = 12
@@ -31,9 +33,11 @@ class LogState:
         self.states: dict[type, Any] = {}  # what readers keep between reports
         self.last_reported = 0
         # The fence that opens a paste. What precedes it is a person's words.
-        preamble = enumerate(head.split(b"\n", _PREAMBLE_LINES)[:_PREAMBLE_LINES], 1)
+        preamble = head.split(b"\n", _PREAMBLE_LINES)[:_PREAMBLE_LINES] if b"`" in head else []
         fences = (
-            number for number, raw in preamble if b"```" in raw and unwrapper.unwrap(raw, 0).text[:3] == "```"
+            number
+            for number, raw in enumerate(preamble, 1)
+            if b"```" in raw and unwrapper.unwrap(raw, 0).text[:3] == "```"
         )
         self.pasted_from = next(fences, 0)
         self.warnings: list[str] = []
@@ -47,7 +51,8 @@ class LogState:
         self.out_of_reach: dict[Tags, int] = {}  # where a reader stopped waiting for a process
         self._streams: dict[tuple[Forms, bool], Streams] = {}
         self._baseline = baseline
-        self._cache: dict[int, tuple[Line, int, bool]] = {}
+        self._starting_at: dict[int, Entry] = {}
+        self._ending_at: dict[int, Entry] = {}
 
     def warn(self, warning: str) -> None:
         if warning not in self.warnings:
@@ -64,27 +69,45 @@ class LogState:
         """Say what the number in a `3: ` prefix stands for. Lines tagged before are forgotten."""
         if kind != self.unwrapper.label_kind:
             self.unwrapper.label_kind = kind
-            self._cache.clear()
+            self._forget_lines()
             self._streams.clear()
 
     def is_usual(self, text: str) -> bool:
         """Whether the passing run given as a baseline prints such a line too."""
         return bool(self._baseline) and wording(text) in self._baseline
 
-    def line_at(self, offset: int, number: int, forward: bool) -> tuple[Line, int, bool] | None:
+    def line_at(self, offset: int, number: int, forward: bool) -> Entry | None:
         """As `Window.line_at`, unwrapped. Going `forward`, `number` is the previous line's."""
-        self.lines_pulled += 1
-        if cached := self._cache.get(offset):
-            self.lines_pulled += len(cached[0].text) // _LINE_COST
-            return cached
+        if entry := self._starting_at.get(offset):
+            self.lines_pulled += 1 + len(entry[0].text) // _LINE_COST
+            return entry
         if not (found := self.window.line_at(offset)):
+            self.lines_pulled += 1
             return None
-        raw, following, numbered = found
-        self.lines_pulled += len(raw) // _LINE_COST
-        if len(self._cache) >= _CACHED_LINES:
-            self._cache.clear()
-        line = self.unwrapper.unwrap(raw, number + (forward and numbered))
-        if line.text.startswith("```"):  # a Markdown fence
+        raw, end, numbered = found
+        return self._unwrap(raw, offset, end, number + (forward and numbered), numbered), end, numbered
+
+    def line_before(self, offset: int, number: int) -> Entry | None:
+        """As `Window.line_before`, unwrapped. `number` is its own."""
+        if entry := self._ending_at.get(offset):
+            self.lines_pulled += 1 + len(entry[0].text) // _LINE_COST
+            return entry
+        if not (found := self.window.line_before(offset)):
+            return None
+        raw, start, numbered = found
+        return self._unwrap(raw, start, offset, number, numbered), start, numbered
+
+    def _unwrap(self, raw: bytes, start: int, end: int, number: int, numbered: bool) -> Line:
+        self.lines_pulled += 1 + len(raw) // _LINE_COST
+        if len(self._starting_at) >= _CACHED_LINES:
+            self._forget_lines()
+        line = self.unwrapper.unwrap(raw, number)
+        if line.text[:3] == "```":  # a Markdown fence
             line.text = ""
-        entry = self._cache[offset] = (line, following, numbered)
-        return entry
+        self._starting_at[start] = (line, end, numbered)
+        self._ending_at[end] = (line, start, numbered)
+        return line
+
+    def _forget_lines(self) -> None:
+        self._starting_at.clear()
+        self._ending_at.clear()

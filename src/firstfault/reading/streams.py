@@ -68,6 +68,7 @@ class Streams:
         self._prefix_size = 0
         self._streams: defaultdict[Tags, Stream] = defaultdict(Stream)
         self._start = self._end = self._first = self._last = 0
+        self._shapes_untagged = False  # a reader passes thousands of such lines, and needs no shapes
 
     def _reset(self, offset: int, number: int) -> None:
         self._streams.clear()
@@ -85,7 +86,8 @@ class Streams:
         line = log.unwrapper.unwrap(raw, 0)
         if self._forms:
             line = without(line, self._forms, log.unwrapper.label_kind)
-        tags, shape = () if self._merged else line.tags, log.shapes.of(line.text)
+        tags = () if self._merged else line.tags
+        shape = log.shapes.of(line.text) if line.tags or self._shapes_untagged else 0
         if (
             line.tags
             and line.text
@@ -114,9 +116,9 @@ class Streams:
 
     def _widen_backward(self) -> Tags:
         self._first -= self._log.window.has_own_number(self._start)
-        self._start = self._log.window.start_of_line_before(self._start) or 0
-        entry = self._log.window.line_at(self._start)
+        entry = self._log.window.line_before(self._start)
         assert entry is not None
+        self._start = entry[1]
         tags, shape = self._sort(entry[0])
         stream = self._streams[tags]
         stream.offsets.insert(0, self._start)
@@ -186,6 +188,9 @@ class Streams:
 
     def around(self, offset: int, number: int, tags: Tags, before: int, after: int) -> tuple[Stream, int]:
         """The stream of the line at `offset`, and its index, with so many lines around it as can be had."""
+        if (self._merged or not tags) and not self._shapes_untagged:
+            self._shapes_untagged = True
+            self._streams.clear()
         self._cover(offset, number)
         wanted, floor = [() if self._merged else tags], max(0, offset - limits.LOOK_BACK_BYTES)
         stream = self._streams.get(wanted[0]) or Stream()
