@@ -79,6 +79,8 @@ class Pattern:
         return self._engine(text).split(text, maxsplit)
 
     def sub(self, replacement: str | Callable[[Match], str], text: str, count: int = 0) -> str:
+        if self._short is not None and len(text) <= SHORT_TEXT:
+            return self._short.sub(replacement, text, count)
         return self._engine(text).sub(replacement, text, count)
 
 

@@ -4,7 +4,7 @@ import pytest
 from written_logs import MPI_ABORT, PAGES, TRACEBACK, WRITTEN_LOGS, failed_step
 
 from firstfault import analyze
-from firstfault.judge.cause import CAUSE
+from firstfault.judge.cause import LINE, REPORT
 from firstfault.judge.harm import HARM
 from firstfault.judge.outcome import OUTCOME
 from firstfault.judge.traits import definitions, traits_of
@@ -40,8 +40,9 @@ def test_a_trait_is_ruled_out_only_by_earlier_ones():
 
 def test_evidence_and_weights_have_the_same_names():
     weights = built_in_weights()
-    for question, table in ((HARM, weights.harm), (OUTCOME, weights.outcome), (CAUSE, weights.cause)):
-        assert set(question.functions) == set(table)
+    assert HARM.functions.keys() == weights.harm.keys()
+    assert OUTCOME.functions.keys() == weights.outcome.keys()
+    assert REPORT.functions.keys() | LINE.functions.keys() == weights.cause.keys()
 
 
 @pytest.mark.parametrize(

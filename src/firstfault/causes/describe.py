@@ -12,8 +12,7 @@ from firstfault.causes.fingerprint import assign_fingerprint
 from firstfault.causes.rules.schema import FollowOnRule, RuleFile, compiled
 from firstfault.frames import roles as frame_roles
 from firstfault.frames.culprit import choose_culprit
-from firstfault.judge.event import Event, VictimRule
-from firstfault.judge.hang import HANG
+from firstfault.judge.event import HANG, Event, VictimRule
 from firstfault.judge.weights import Weights, built_in_weights
 from firstfault.model import Stack
 

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice, pairwise, product
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from firstfault.causes.listing import clipped
 from firstfault.causes.rules.checks import CHECKS
@@ -24,7 +25,7 @@ _CARRIERS = 5
 _FRAMES_SEARCHED = 200
 
 
-class _Text(NamedTuple):
+class _Text(Struct, frozen=True):
     """Words that a rule's signs may be in."""
 
     text: str
@@ -132,8 +133,10 @@ def diagnose(
                     return diagnosis
     if _may_only_quote(case):
         return None
+    signless = [index for fact in case.facts for index in rules.diagnoses_without_signs.get(fact, ())]
     fitting = [
-        _with_a_sign_in(text.text, rules, or_none=not index) for index, text in enumerate(case.statements)
+        _with_a_sign_in(text.text, rules, () if index else signless)
+        for index, text in enumerate(case.statements)
     ]
     for last_resort, (text, ours) in product((False, True), list(zip(case.statements, fitting, strict=True))):
         for rule in ours:
@@ -151,9 +154,9 @@ def _with_way_to_symbols(diagnosis: Diagnosis, case: _Case) -> Diagnosis:
     return diagnosis
 
 
-def _with_a_sign_in(text: str, rules: RuleFile, *, or_none: bool) -> list[BuiltInDiagnosis]:
+def _with_a_sign_in(text: str, rules: RuleFile, others: Sequence[int]) -> list[BuiltInDiagnosis]:
     """Our rules that are worth trying, in their order: of hundreds, few have a sign in any text."""
-    indices = rules.diagnoses_with_a_sign_in(text).union(rules.diagnoses_without_signs if or_none else ())
+    indices = rules.diagnoses_with_a_sign_in(text).union(others)
     found = (rules.diagnosis[index] for index in sorted(indices))
     return [rule for rule in found if isinstance(rule, BuiltInDiagnosis)]
 
@@ -220,8 +223,6 @@ def _meets_conditions(rule: BuiltInDiagnosis, case: _Case, facts: dict[str, str]
         facts.update(groups or {})
         return groups is not None
 
-    if not rule.signs and next(iter(rule.facts)) not in facts:
-        return False  # with no sign to look for, the first fact is the quick test
     if rule.check:
         facts |= CHECKS[rule.check](case.root, case.events)
     return all(map(holds, rule.facts))

@@ -82,36 +82,48 @@ def _after_prefix(found: Match) -> str:
     return found["prefix"] + "N"
 
 
-_MASKS: tuple[tuple[Pattern, str | Callable[[Match], str]], ...] = (
-    (Pattern(r"\b[a-z][a-z0-9+]{1,12}://(?:[^\s/@'\"]*@)?(?P<host>[\w.-]*)(?P<path>[^\s'\"`>)]*)"), _url),
+_DIGIT, _SLASH, _ANY = "0123456789", "/\\", ""
+# Each is tried only on a message that has one of the characters that stand before it.
+_MASKS: tuple[tuple[str, Pattern, str | Callable[[Match], str]], ...] = (
     (
+        _SLASH,
+        Pattern(r"\b[a-z][a-z0-9+]{1,12}://(?:[^\s/@'\"]*@)?(?P<host>[\w.-]*)(?P<path>[^\s'\"`>)]*)"),
+        _url,
+    ),
+    (
+        _DIGIT,
         Pattern(r"\b\d{4}[-/]\d\d[-/]\d\d(?:[T _]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?"),
         "<time>",
     ),
-    (Pattern(r"\b\d\d?:\d\d:\d\d(?:[.,]\d+)?\b"), "<time>"),
-    (Pattern(r"(?:\b[A-Za-z]:)?[\w.~@+-]*(?:[/\\]+[\w.@+=-]+)+[/\\]?"), _file_name),
-    (Pattern(r"(?P<name>\.[A-Za-z]\w{0,7})(?::\d+){1,2}(?:-\d+)?\b"), lambda place: place["name"]),
-    (Pattern(r"(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"), "<id>"),
-    (Pattern(r"\b0[xX][0-9a-fA-F]+\b|\(nil\)"), "N"),
-    (Pattern(r"\b\d+\.\d+[eEf][+-]?\d+"), "N"),
-    (Pattern(r"\b[0-9a-f]{7,}\b"), _hash),
-    (Pattern(r"\b\d+(?:\.\d+)? ?(?:[KMGTk]i?B|[Bb]ytes?)\b"), "<size>"),
-    (Pattern(r"\b\d+(?:\.\d+)? ?(?:[mnu]?s|secs?|(?:milli)?seconds?|min(?:ute)?s?|hours?)\b"), "<time>"),
+    (_DIGIT, Pattern(r"\b\d\d?:\d\d:\d\d(?:[.,]\d+)?\b"), "<time>"),
+    (_SLASH, Pattern(r"(?:\b[A-Za-z]:)?[\w.~@+-]*(?:[/\\]+[\w.@+=-]+)+[/\\]?"), _file_name),
+    (_DIGIT, Pattern(r"(?P<name>\.[A-Za-z]\w{0,7})(?::\d+){1,2}(?:-\d+)?\b"), lambda place: place["name"]),
+    ("-", Pattern(r"(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"), "<id>"),
+    (_ANY, Pattern(r"\b0[xX][0-9a-fA-F]+\b|\(nil\)"), "N"),
+    (_DIGIT, Pattern(r"\b\d+\.\d+[eEf][+-]?\d+"), "N"),
+    (_DIGIT, Pattern(r"\b[0-9a-f]{7,}\b"), _hash),
+    (_DIGIT, Pattern(r"\b\d+(?:\.\d+)? ?(?:[KMGTk]i?B|[Bb]ytes?)\b"), "<size>"),
     (
+        _DIGIT,
+        Pattern(r"\b\d+(?:\.\d+)? ?(?:[mnu]?s|secs?|(?:milli)?seconds?|min(?:ute)?s?|hours?)\b"),
+        "<time>",
+    ),
+    (
+        _DIGIT,
         Pattern(r"(?i)\b(?P<prefix>(?:rank|node|host|worker|thread|process|pid|gpu|task|job|gw)_?)\d+"),
         _after_prefix,
     ),
-    (Pattern(r"\b\d+(?:x\d+)+\b"), "N"),
-    (Pattern(r"\bv?\d+(?:\.\d+)*(?:[eEf][+-]?\d+)?(?:[uUlLfF]{1,3}\b)?"), _number),
+    (_DIGIT, Pattern(r"\b\d+(?:x\d+)+\b"), "N"),
+    (_DIGIT, Pattern(r"\bv?\d+(?:\.\d+)*(?:[eEf][+-]?\d+)?(?:[uUlLfF]{1,3}\b)?"), _number),
     # `float64` and `E0425` are names, but `part0003`, `shard_12` and `run48213` count something.
-    (Pattern(r"(?P<prefix>[a-z])(?:0\d+|\d{5,})"), _after_prefix),
-    (Pattern(r"_\d(?P<extension>\.[a-z])"), lambda file: "_N" + file["extension"]),
-    (Pattern(r"x86_64|_\d{2,}[A-Za-z]?"), _counter),
-    (Pattern(r"(?P<prefix>^|[\s(\[{=,:])[-+]N\b"), _after_prefix),
-    (Pattern(r"\bN(?:(?:, ?| |×|:)N\b)+"), "N"),
-    (Pattern(r"(?i)[.;,]? \(?did you (?:mean|forget).*"), ""),
-    (Pattern(r"[‘’“”]"), "'"),  # compilers choose their quotation marks by the locale
-    (Pattern(r"\s+"), " "),
+    (_DIGIT, Pattern(r"(?P<prefix>[a-z])(?:0\d+|\d{5,})"), _after_prefix),
+    (_DIGIT, Pattern(r"_\d(?P<extension>\.[a-z])"), lambda file: "_N" + file["extension"]),
+    (_DIGIT, Pattern(r"x86_64|_\d{2,}[A-Za-z]?"), _counter),
+    ("-+", Pattern(r"(?P<prefix>^|[\s(\[{=,:])[-+]N\b"), _after_prefix),
+    (_ANY, Pattern(r"\bN(?:(?:, ?| |×|:)N\b)+"), "N"),
+    (_ANY, Pattern(r"(?i)[.;,]? \(?did you (?:mean|forget).*"), ""),
+    ("‘’“”", Pattern(r"[‘’“”]"), "'"),  # compilers choose their quotation marks by the locale
+    (_ANY, Pattern(r"\s+"), " "),
 )
 # Python has reworded these between versions.
 _REWORDED = (
@@ -130,6 +142,7 @@ _REWORDED = (
 )
 
 
+@lru_cache(maxsize=64)  # a title, a fingerprint and its kind each ask
 def opening(message: str) -> str:
     """The first line that says something, and the next one too if the first only announces it."""
     if "Last error:" in message and (nccl := _NCCL_REASON.search(message[: 4 * _READ_CHARACTERS])):
@@ -138,14 +151,20 @@ def opening(message: str) -> str:
     return " ".join(lines[:2] if lines and _ANNOUNCEMENT.search(lines[0][-200:]) else lines[:1])
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def mask(text: str, *, keep_codes: bool = True) -> str:
     """One line without secrets, addresses, folders, line numbers, times, sizes, ranks and ids."""
     text = redact_text(text)[:_READ_CHARACTERS]
     text = _CODE.sub(_keep_code, text) if keep_codes else text
-    for pattern, replacement in (*_MASKS, *_REWORDED):
+    characters = set(text)
+    for needed, pattern, replacement in _MASKS:
+        if not needed or not characters.isdisjoint(needed):
+            text = pattern.sub(replacement, text)
+    for pattern, replacement in _REWORDED:
         text = pattern.sub(replacement, text)
-    text = "".join(filter(str.isprintable, text.translate(_SHOWN))).strip().rstrip(".")
+    if not (text.isascii() and text.isprintable()):
+        text = "".join(filter(str.isprintable, text.translate(_SHOWN)))
+    text = text.strip().rstrip(".")
     if (end := text.find(". ", _TELLING_CHARACTERS)) > 0:
         text = text[:end]  # the later sentences give advice, which changes from version to version
     if len(text) > _KEPT_CHARACTERS:

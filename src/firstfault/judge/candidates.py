@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import islice, takewhile, zip_longest
 from operator import attrgetter
 from typing import Protocol
 
@@ -23,6 +23,7 @@ ROUTINE = frozenset(("working", "tidying", "finished", "success", "clean-tally")
 _LOUD = frozenset(("error", "logged", "flagged", "fatal", "exception", "trouble"))
 _MUTING = POINTING | {"warning", "chore"}
 _FRAMING = frozenset(("echo", "quote", "frame", "passed", "wordless"))
+_STATED_ANYWAY = frozenset(("difference", "check"))
 _DIFF_LINES = (" ", "\t", "+", "-", "<", ">", "@@", "index ", "new file", "deleted file", "\\ No newline")
 _DETAIL_LINES = 60
 _BLANK_LINES = 2  # between a line and its details
@@ -126,7 +127,9 @@ class Stretch:
     def endings(self) -> list[int]:
         """The lines that say that something has ended badly, and the one after the scope."""
         scope, ends = self.scope, self._harmful.endings
-        lines = {row.number for row in self.outline.rows if _points(row)}
+        lines = {
+            row.number for row in self.outline.rows if not row.traits.isdisjoint(POINTING) and _counts(row)
+        }
         lines.update(ends[bisect_left(ends, scope.first) : bisect_right(ends, scope.last)])
         return [*sorted(lines), scope.last + 1]
 
@@ -167,17 +170,14 @@ class Stretch:
         last_words = {row.number for row in self._last_words()}
         found: list[Candidate] = []
         heading: Row | None = None
-        for row, following in _with_next(self.outline.rows):
-            announced = heading if heading and row.number - heading.number <= _BLANK_LINES + 2 else None
-            is_framing = not row.traits.isdisjoint(_FRAMING) and row.traits.isdisjoint(
-                ("difference", "check")
-            )
-            if (
-                row.report
-                or is_framing
-                or (found and "difference" in found[-1].traits and row.number <= found[-1].end)
-            ):
+        rows = self.outline.rows
+        for row, below in zip_longest(rows, rows[1:]):
+            if row.report or not (row.traits.isdisjoint(_FRAMING) or row.traits & _STATED_ANYWAY):
                 continue
+            if found and row.number <= found[-1].end and "difference" in found[-1].traits:
+                continue
+            following = _near(row, below)
+            announced = heading if heading and row.number - heading.number <= _BLANK_LINES + 2 else None
             heading = row if "heading" in row.traits and following else None
             is_wanted = announced or row.number in last_words or _tells(row, following)
             if heading or not is_wanted or rules.dismisses(row.line.text):
@@ -232,7 +232,7 @@ class Stretch:
 
     def _last_words(self) -> Iterator[Row]:
         for ending in {*self.endings[:_ENDINGS], *self.endings[-_ENDINGS:]}:
-            near = list(islice(self.outline.before(ending), _DETAIL_LINES))
+            near = self.outline.before(ending, _DETAIL_LINES)
             output = [row for row in near if row.is_output and "passed" not in row.traits]
             yield from output[:_LAST_WORDS]
             yield from (row for row in near[:1] if "check" in row.traits and ending > self.scope.last)
@@ -271,14 +271,12 @@ class Stretch:
                 previous = candidate
 
 
-def _points(row: Row) -> bool:
-    return not row.report and not row.traits.isdisjoint(POINTING) and "harmless" not in row.traits
+def _counts(row: Row) -> bool:
+    return not row.report and "harmless" not in row.traits
 
 
-def _with_next(rows: Sequence[Row]) -> Iterator[tuple[Row, Row | None]]:
-    for index, row in enumerate(rows, 1):
-        is_near = index < len(rows) and rows[index].number <= row.number + _BLANK_LINES + 1
-        yield row, rows[index] if is_near else None
+def _near(row: Row, following: Row | None) -> Row | None:
+    return following if following and following.number <= row.number + _BLANK_LINES + 1 else None
 
 
 def _tells(row: Row, following: Row | None) -> bool:

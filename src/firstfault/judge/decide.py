@@ -1,7 +1,8 @@
 """The decision: the roots, every other role, the doubt and the alternatives. Nothing else writes a role."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from firstfault.judge import doubt, statements
 from firstfault.judge.cause import Ranked
@@ -16,7 +17,7 @@ from firstfault.reading.finding import Finding
 _NO_REASON = "the log says that something failed, but not why"
 
 
-class Decision(NamedTuple):
+class Decision(Struct):
     events: list[Event]  # in log order
     roots: list[Event]
     alternatives: list[Finding]
@@ -44,7 +45,8 @@ def decide(case: Case, describe: Describe, weights: Weights) -> Decision:
 
 
 def _findings(offered: Sequence[Ranked]) -> list[Finding]:
-    return [each.event.finding if each.event else statements.finding_of(each) for each, *_ in offered]
+    candidates = (each.candidate for each in offered)
+    return [each.event.finding if each.event else statements.finding_of(each) for each in candidates]
 
 
 def _of_earlier_runs(case: Case) -> list[Finding]:

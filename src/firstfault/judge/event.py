@@ -1,5 +1,7 @@
 """One thing that went wrong, however many tools printed it."""
 
+from operator import attrgetter
+
 from msgspec import Struct
 
 from firstfault.judge.traits import traits_of
@@ -9,11 +11,13 @@ from firstfault.reading.finding import Finding
 
 GENERIC = "generic"  # the format of a line that no reader knows
 CLAIMED = "rule"  # that of one which a user's diagnosis knows
+HANG = "hang"  # the type of the finding that the comparison of ranks makes
 _STOPPED = "were told to stop"
+_frames_of = attrgetter("frames")
 
 
 def has_frames(finding: Finding) -> bool:
-    return any(stack.frames for stack in finding.stacks)
+    return any(map(_frames_of, finding.stacks))
 
 
 class VictimRule(Struct, frozen=True):
@@ -59,9 +63,16 @@ class Event(Struct, eq=False, kw_only=True):
         return f"{finding.type}: {finding.message}" if finding.type else finding.message
 
     @property
+    def tags(self) -> tuple[str, ...]:
+        return self.finding.lines[0].tags if self.finding.lines else ()
+
+    @property
     def own_line(self) -> str:
         line = self.finding.line
-        return next((quoted.text for quoted in self.finding.lines if quoted.number == line), "")
+        for quoted in self.finding.lines:
+            if quoted.number == line:
+                return quoted.text
+        return ""
 
     @property
     def wording(self) -> str:

@@ -3,7 +3,8 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from itertools import islice
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from firstfault.judge.event import Event
 from firstfault.judge.links import Chains
@@ -19,16 +20,13 @@ _WORK_LINES = 10
 _SUMMARY_LINES = 40  # after a failed command, in which its tool may repeat its output
 
 
-class Harm(NamedTuple):
+class Harm(Struct, frozen=True):
     fact: str | None  # why it is certain that the report did no harm
-    evidence: list[Weighed]
-
-    @property
-    def was_survived(self) -> bool:
-        return self.fact is not None or total(self.evidence) <= 0
+    evidence: list[Weighed] = []
+    was_survived: bool = True
 
 
-class Subject(NamedTuple):
+class Subject(Struct):
     """A report, with the reports that it names as its cause."""
 
     event: Event
@@ -40,10 +38,7 @@ class Subject(NamedTuple):
     next_event: Event | None  # the next that did harm
     next_wrapper: int
     fatal_fingerprints: frozenset[str]
-
-    @property
-    def is_certain(self) -> bool:
-        return any(event.finding.certain for event in self.chain)
+    is_certain: bool
 
     @property
     def is_caught(self) -> bool:
@@ -52,7 +47,7 @@ class Subject(NamedTuple):
     @property
     def outline(self) -> Outline:
         """What other processes go on to print says nothing of this one."""
-        tags = next((line.tags for line in self.event.finding.lines), ())
+        tags = self.event.tags
         return self.run.outline(
             self.scope, tags[-1] if tags and len(self.run.events) <= _FEW_EVENTS else None
         )
@@ -144,8 +139,8 @@ def _passed_after(it: Subject) -> Seen | None:
 def _went_on(it: Subject) -> Seen | None:
     """This is the one place that asks whether work went on. What stops its tool needs much more of it."""
     stop = min(it.stop, it.scope.last + 1)
-    lines = stop - it.end - 1 - it.run.reading.bursts.between(it.end, stop)
-    lines -= it.outline.others_between(it.end, stop)
+    if (lines := stop - it.end - 1) > _WENT_ON_LINES:
+        lines -= it.run.reading.bursts.between(it.end, stop) + it.outline.others_between(it.end, stop)
     if not it.is_certain:
         if it.is_caught and it.is_last:
             later = it.outline.after(it.end)
@@ -183,8 +178,8 @@ def _ends_well(it: Subject) -> Seen | None:
     finding = it.event.finding
     if not it.is_last or finding.format == "shell" or it.event.signal or finding.test:
         return None
-    last = next((row for row in it.outline.before(it.scope.last + 1) if row.is_output), None)
-    if not last or last.number <= it.end or last.traits.isdisjoint(("finished", "success")):
+    last = it.outline.last_output_after(it.end)
+    if not last or last.traits.isdisjoint(("finished", "success")):
         return None
     if not it.is_certain:
         return Seen(last.number)
@@ -212,13 +207,13 @@ def _another_ended_it(it: Subject) -> Seen | None:
 
 def weigh_harm(run: Run, weights: Mapping[str, Weight]) -> dict[Event, Harm]:
     """For every event of the file. The last is weighed first: what follows an error tells what it did."""
-    harms = {event: Harm(fact, []) for event, fact in _facts(run)}
+    harms = {event: Harm(fact) for event, fact in _facts(run)}
     chains = Chains(run.events)
     for event in list(harms):
         why = f"the error at line {event.finding.line}, which carries it, did no harm"
-        harms |= {inner: Harm(why, []) for inner in chains.inside(event, unless=harms)}
+        harms |= {inner: Harm(why) for inner in chains.inside(event, unless=harms)}
     events = [event for event in run.events if event not in harms]
-    chains = Chains(events)
+    chains = Chains(events) if harms else chains
     fatal = frozenset(event.fingerprint for event in events if event.finding.certain and not event.generic)
     past_the_end = run.reading.lines + 1
     next_event, next_start, next_wrapper = None, past_the_end, past_the_end
@@ -227,8 +222,10 @@ def weigh_harm(run: Run, weights: Mapping[str, Weight]) -> dict[Event, Harm]:
         end = max(member.finding.span[1] for member in chain)
         index = bisect_left(run.failed_lines, end)
         stop = min(next_start, *run.failed_lines[index : index + 1], past_the_end)
-        subject = Subject(event, chain, run, run.scope_of(event), end, stop, next_event, next_wrapper, fatal)
-        harm = Harm(None, HARM.weigh(subject, weights))
+        scope, is_certain = run.scope_of(event), any(member.finding.certain for member in chain)
+        subject = Subject(event, chain, run, scope, end, stop, next_event, next_wrapper, fatal, is_certain)
+        evidence = HARM.weigh(subject, weights)
+        harm = Harm(None, evidence, total(evidence) <= 0)
         harms |= {member: harm for member in chain if member not in harms or not harm.was_survived}
         if not harm.was_survived:
             next_event, next_start = chain[-1], min(member.finding.span[0] for member in chain)

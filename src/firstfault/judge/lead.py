@@ -1,7 +1,8 @@
 """A failed run's first cause, and what its choice means for the other events."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from firstfault.judge import statements
 from firstfault.judge.candidates import TELLING, Candidate
@@ -16,7 +17,7 @@ _OWN_WORDS_LINES = 30  # of other output, between a tool's own words and the rep
 Describe = Callable[[Event], None]  # gives a new event its culprit, its fingerprint and the rules' word
 
 
-class Lead(NamedTuple):
+class Lead(Struct):
     event: Event
     candidate: Candidate | None  # none if the log says only that it failed
     explained: set[Event]  # those that only tell of it
@@ -49,7 +50,7 @@ def _best(case: Case, weights: Weights) -> Candidate | None:
     """The best candidate, unless it says less than the bare fact that the run failed."""
     if not case.ranked:
         return None
-    best, _, score, _ = case.ranked[0]
+    best, score = case.ranked[0].candidate, case.ranked[0].score
     if best.event:
         is_bare_status = best.event.is_wrapper and best.event.finding.category == "other"
         return None if is_bare_status and statements.silent_step(best.stretch.run) else best
@@ -92,7 +93,7 @@ def _causes_of_later_steps(case: Case, best: Candidate | None, harmful: set[Even
     settled = {run.scope_of(e) for run in case.runs for e in run.events if e in harmful and not e.is_wrapper}
     settled.update([best.stretch.scope] if best else ())
     causes = []
-    for candidate, *_ in case.ranked:
+    for candidate in (each.candidate for each in case.ranked):
         run, scope = candidate.stretch.run, candidate.stretch.scope
         if scope.kind == "step" and scope not in settled and not run.failed_inside(scope):
             settled.add(scope)

@@ -2,7 +2,8 @@
 
 from collections.abc import Container, Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from firstfault.frames.names import base_name
 from firstfault.judge.event import Event, VictimRule, has_frames
@@ -19,9 +20,17 @@ class Chains:
     """The explicit causes, such as `raise from` and `Caused by`."""
 
     def __init__(self, events: Sequence[Event]) -> None:
-        by_report = {id(report): event for event in events for report in event.reports}
-        self._inner = {e: inner for e in events if (inner := by_report.get(id(e.finding.wraps), e)) is not e}
+        self._inner: dict[Event, Event] = {}
         self.innermost: dict[Event, Event] = {}  # for each event that has a cause
+        self.outermost = events
+        if carriers := [event for event in events if event.finding.wraps]:
+            self._follow_causes(events, carriers)
+
+    def _follow_causes(self, events: Sequence[Event], carriers: Sequence[Event]) -> None:
+        by_report = {id(report): event for event in events for report in event.reports}
+        self._inner = {
+            e: inner for e in carriers if (inner := by_report.get(id(e.finding.wraps), e)) is not e
+        }
         ends: dict[Event, Event] = {}  # so that a long chain is walked once
         for event in self._inner:
             walked = [event, *self.inside(event, unless=ends)]
@@ -41,7 +50,7 @@ class Chains:
             seen.add(inner)
 
 
-class Link(NamedTuple):
+class Link(Struct, frozen=True):
     role: Role
     of: Event
     why: str
@@ -93,7 +102,7 @@ class Links:
         }
         suspects = [event for event in faults if is_suspect[event]]
         causes = self._without_echoes([event for event in faults if not is_suspect[event]], lead)
-        if not causes and (leaver := _first_to_leave(wrappers, suspects)):
+        if suspects and not causes and (leaver := _first_to_leave(wrappers, suspects)):
             self._promote(leaver, causes)
         # The least victim-like go first, so that they can explain the others.
         for event in sorted(in_order(suspects), key=lambda event: (_victimhood(event), event.generic)):
@@ -113,9 +122,8 @@ class Links:
         by_process: dict[tuple[str, str], Event] = {}
         for event in faults:
             finding = event.finding
-            recent = [c for c in reversed(causes[-_COMPARED:]) if c.fingerprint != event.fingerprint]
             same = by_process.get((finding.log, finding.process or ""))
-            if event is not lead and (echoed := _echoed(event, recent)):
+            if event is not lead and (echoed := _echoed(event, causes)):
                 self._link(event, "wrapper", echoed, "it only tells of the failure at line {}")
             elif (
                 event is not lead
@@ -195,12 +203,13 @@ class Links:
                 self._link(event, "wrapper", cause, "it only says that something failed; see line {}")
 
 
-def _echoed(event: Event, recent: Sequence[Event]) -> Event | None:
+def _echoed(event: Event, causes: Sequence[Event]) -> Event | None:
     """The earlier cause that the event only tells of: by a signal, by pointing at it, or by quoting it."""
     finding = event.finding
+    recent = (c for c in reversed(causes[-_COMPARED:]) if c.fingerprint != event.fingerprint)
     if event.signal and not has_frames(finding) and finding.category != "assertion" and event.generic:
         return next((cause for cause in recent if event.signal in (cause.signal, "SIGABRT")), None)
-    if event.is_lasting or not recent:
+    if not causes or event.is_lasting:
         return None
     near = [
         c for c in recent if c.finding.log == finding.log and finding.line - c.finding.line <= _NEAR_LINES
@@ -226,7 +235,7 @@ def _is_teardown(first: Event, later: Event) -> bool:
 
 def _first_to_leave(wrappers: Sequence[Event], suspects: Sequence[Event]) -> Event | None:
     """Where every error is a victim's, a launcher may still name a rank that is none of them."""
-    if not suspects or any(_victimhood(event) in (0, 2) for event in suspects):
+    if any(_victimhood(event) in (0, 2) for event in suspects):
         return None
     victims = {name for event in suspects for name in (event.finding.process, event.finding.pid) if name}
     unnamed = any(not (event.finding.process or "").startswith("rank ") for event in suspects)

@@ -26,6 +26,8 @@ def _moment(time: str | None) -> tuple[Moment, object] | None:
 
 def in_order(events: Sequence[Event]) -> list[Event]:
     """By their clocks if they come from several processes or files with like clocks, else as printed."""
+    if len(events) < 2:
+        return list(events)
     events = sorted(events, key=lambda event: event.finding.printed_early)
     if len({(event.finding.log, event.finding.process) for event in events}) < 2:
         return list(events)

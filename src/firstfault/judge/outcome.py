@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from itertools import zip_longest
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from firstfault.judge.event import Event
 from firstfault.judge.harm import Harm
@@ -81,8 +82,10 @@ class Ending:
         )
 
     def last_with(self, *traits: str) -> Seen | None:
-        rows = (row for row in self.closing if not row.traits.isdisjoint(traits))
-        return next((Seen(row.number) for row in rows), None)
+        for row in self.closing:
+            if not row.traits.isdisjoint(traits):
+                return Seen(row.number)
+        return None
 
 
 OUTCOME: Question[Ending] = Question()
@@ -215,7 +218,7 @@ def _late_exit(it: Ending) -> Seen | None:
     return it.last_with("exit")
 
 
-class Judged(NamedTuple):
+class Judged(Struct, frozen=True):
     outcome: Outcome
     evidence: list[Weighed]
 

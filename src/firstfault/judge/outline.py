@@ -19,22 +19,17 @@ _WORK = frozenset(("working", "passed"))
 
 class Row(Struct, gc=False):
     line: Line
+    number: int
     traits: Traits
     report: Event | None  # the one that it is part of
     is_usual: bool  # the baseline prints it too
-
-    @property
-    def number(self) -> int:
-        return self.line.number
-
-    @property
-    def is_output(self) -> bool:
-        """Whether it is a program's own output, and new."""
-        return not self.report and not self.is_usual and self.traits.isdisjoint(ASIDES)
+    is_output: bool  # it is a program's own output, and new
 
 
 def row_of(line: Line, reports: Mapping[int, Event], usual: Container[int]) -> Row:
-    return Row(line, traits_of(line.text), reports.get(line.number), line.number in usual)
+    number, traits = line.number, traits_of(line.text)
+    report, is_usual = reports.get(number), number in usual
+    return Row(line, number, traits, report, is_usual, not (report or is_usual) and traits.isdisjoint(ASIDES))
 
 
 class Outline:
@@ -45,12 +40,12 @@ class Outline:
         lines: Sequence[Line],
         reports: Mapping[int, Event],
         usual: Container[int],
-        is_own: Callable[[Line], bool],
+        is_own: Callable[[Line], bool] | None,
         reported: Spans,
     ) -> None:
         """Lines that were not kept count as output of an unknown kind, unless they are `reported`."""
         self._reports, self._usual, self._reported = reports, usual, reported
-        own = [line for line in lines if is_own(line)]
+        own = list(filter(is_own, lines)) if is_own else lines
         self._kept = [line.number for line in lines]
         self._own = [line.number for line in own] if len(own) < len(lines) else self._kept
         self._lines = [line for line in own if line.text]
@@ -62,10 +57,12 @@ class Outline:
     def _rows_after(self, number: int) -> int:
         """How many there are. They are then at hand."""
         count = len(self._lines) - bisect_right(self._numbers, number)
-        while len(self._rows) < count:
-            self._rows.append(row := row_of(self._lines[~len(self._rows)], self._reports, self._usual))
-            self._output.append(self._output[-1] + row.is_output)
-            self._work.append(self._work[-1] + (not row.report and not row.traits.isdisjoint(_WORK)))
+        if (known := len(self._rows)) < count:
+            output, work = self._output[-1], self._work[-1]
+            for index in range(known, count):
+                self._rows.append(row := row_of(self._lines[~index], self._reports, self._usual))
+                self._output.append(output := output + row.is_output)
+                self._work.append(work := work + (not row.report and not row.traits.isdisjoint(_WORK)))
         return count
 
     @cached_property
@@ -99,10 +96,16 @@ class Outline:
     def after(self, number: int) -> Iterator[Row]:
         return map(self._rows.__getitem__, reversed(range(self._rows_after(number))))
 
-    def before(self, number: int) -> Iterator[Row]:
+    def before(self, number: int, count: int) -> list[Row]:
         """Nearest first."""
-        for index in reversed(range(bisect_left(self._numbers, number))):
-            yield self._rows[self._rows_after(self._numbers[index] - 1) - 1]
+        start = len(self.rows) - bisect_left(self._numbers, number)
+        return self._rows[start : start + count]
+
+    def last_output_after(self, number: int) -> Row | None:
+        for later in reversed(self._numbers[bisect_right(self._numbers, number) :]):
+            if (row := self._rows[self._rows_after(later - 1) - 1]).is_output:
+                return row
+        return None
 
 
 def _between(numbers: list[int], first: int, last: int) -> int:

@@ -1,7 +1,8 @@
 """The judge's steps, in order. Each takes what the earlier ones gave, and only the last writes a role."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from firstfault.judge.candidates import LineRules, gather
 from firstfault.judge.cause import Ranked, rank
@@ -16,7 +17,7 @@ from firstfault.model import Outcome
 _REPORTS = 40  # of the first roots, and of the last errors in each file that seem survived
 
 
-class Case(NamedTuple):
+class Case(Struct, frozen=True):
     """All that was weighed about the files of one run."""
 
     runs: Sequence[Run]
@@ -56,6 +57,8 @@ def weigh(runs: Sequence[Run], rules: LineRules, weights: Weights) -> Case:
 def _doubted(run: Run, harms: dict[Event, Harm]) -> list[Event]:
     """The faults that only seem to have been survived, each once."""
     events = [event for event in run.events if harms[event].was_survived and not harms[event].fact]
+    if not events:
+        return []
     carried = Chains(events).innermost
     faults = (event for event in events if event not in carried and not event.is_wrapper)
     return list({(event.fingerprint, run.scope_of(event)): event for event in faults}.values())

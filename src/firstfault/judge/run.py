@@ -1,7 +1,7 @@
 """The run that counts in one file: its lines, the steps and commands in it, and how each of them ended."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from operator import attrgetter
 
@@ -129,8 +129,8 @@ class Run:
     @cached_property
     def lines(self) -> list[Line]:
         """All that are at hand: those before each ending, and those around each report."""
-        around = (line for e in self._outlined_events for line in (*e.finding.before, *e.finding.after))
-        by_number = {line.number: line for line in (*around, *self.reading.kept)}
+        around = [line for e in self._outlined_events for line in e.finding.before + e.finding.after]
+        by_number = {line.number: line for line in around + self.reading.kept}
         return sorted(by_number.values(), key=_number)
 
     @cached_property
@@ -160,7 +160,7 @@ class Run:
     def _banner(self, event: Event) -> list[Line]:
         """The rest of the box that a launcher's report opens or announces: it explains the launcher."""
         first, last = event.finding.span
-        tags = next((line.tags for line in event.finding.lines), ())
+        tags = event.tags
         near = [
             line
             for line in self._between(first - _BANNER_LINES, last + 2 * _BANNER_LINES)
@@ -180,17 +180,17 @@ class Run:
     def outline(self, scope: Scope, process: str | None = None) -> Outline:
         """Of the whole scope, or of one process and whatever started it, whose lines have no tag."""
 
-        def is_own(line: Line) -> bool:
-            if scope.process:
-                return scope.process in line.tags
-            return not process or not line.tags or process in line.tags
+        if not (outline := self._outlines.get((scope, process))):
+            lines, is_own = self._between(scope.first, scope.last), _own_lines(scope, process)
+            outline = Outline(lines, self.reports, self.reading.usual, is_own, self._reported)
+            self._outlines[scope, process] = outline
+        return outline
 
-        if (scope, process) not in self._outlines:
-            lines, reading = self._between(scope.first, scope.last), self.reading
-            self._outlines[scope, process] = Outline(
-                lines, self.reports, reading.usual, is_own, self._reported
-            )
-        return self._outlines[scope, process]
+
+def _own_lines(scope: Scope, process: str | None) -> Callable[[Line], bool] | None:
+    if scope.process:
+        return lambda line: scope.process in line.tags
+    return (lambda line: not line.tags or process in line.tags) if process else None
 
 
 def _quotes(event: Event, line: int) -> bool:
@@ -199,7 +199,7 @@ def _quotes(event: Event, line: int) -> bool:
 
 
 def _processes(event: Event) -> list[str | None]:
-    return [event.finding.process, *(tag for line in event.finding.lines[:1] for tag in line.tags)]
+    return [event.finding.process, *event.tags]
 
 
 def _restarts(reading: Reading, events: Sequence[Event]) -> list[int]:

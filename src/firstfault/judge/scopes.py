@@ -47,11 +47,17 @@ class Scopes:
 
     def holding(self, line: int, processes: Sequence[str | None]) -> Scope | None:
         """The first of them, in the order in which they were given."""
-        return next((s for s in self._blocks.get(line // self._size, ()) if s.holds(line, processes)), None)
+        for scope in self._blocks.get(line // self._size, ()):
+            if scope.holds(line, processes):
+                return scope
+        return None
 
     def around(self, line: int) -> Scope | None:
         """The same, of whatever process."""
-        return next((s for s in self._blocks.get(line // self._size, ()) if s.first <= line <= s.last), None)
+        for scope in self._blocks.get(line // self._size, ()):
+            if scope.first <= line <= scope.last:
+                return scope
+        return None
 
 
 def inner_scopes(verdicts: Sequence[Mark]) -> list[Scope]:

@@ -35,7 +35,7 @@ def finding_of(candidate: Candidate) -> Finding:
         finding.category = suggested_category(finding.message, "assertion")
     finding.line = candidate.stated_at
     finding.log = candidate.stretch.run.reading.name
-    finding.before = [row.line for row in islice(outline.before(line.number), _CONTEXT_LINES)]
+    finding.before = [row.line for row in outline.before(line.number, _CONTEXT_LINES)]
     finding.after = [row.line for row in islice(outline.after(finding.span[1]), _CONTEXT_LINES)]
     return finding
 

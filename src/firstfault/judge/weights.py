@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 from msgspec import Struct
 
@@ -32,14 +32,14 @@ def built_in_weights() -> Weights:
     return convert(read_toml(PATH), Weights, PATH)
 
 
-class Seen(NamedTuple):
+class Seen(Struct, frozen=True, gc=False):
     """Evidence that rests on another line than its subject's, or that comes by degrees."""
 
     line: int | None = None
     degree: float = 1
 
 
-class Weighed(NamedTuple):
+class Weighed(Struct, frozen=True, gc=False):
     name: str
     degree: float
     weight: float  # with the degree applied
@@ -52,7 +52,7 @@ class Weighed(NamedTuple):
 
 
 def total(evidence: Iterable[Weighed]) -> float:
-    return sum(piece.weight for piece in evidence)
+    return sum([piece.weight for piece in evidence])
 
 
 class Question(Generic[Subject]):
@@ -69,7 +69,10 @@ class Question(Generic[Subject]):
         found = []
         for name, function in self.functions.items():
             if (seen := function(subject)) and (entry := weights.get(name)):
-                line, degree = Seen() if seen is True else seen
-                if degree:
-                    found.append(Weighed(name, degree, degree * entry.weight, entry.says, line))
+                if seen is True:
+                    found.append(Weighed(name, 1, entry.weight, entry.says, None))
+                elif seen.degree:
+                    found.append(
+                        Weighed(name, seen.degree, seen.degree * entry.weight, entry.says, seen.line)
+                    )
         return sorted(found, key=lambda piece: -abs(piece.weight))

@@ -139,8 +139,13 @@ class RuleFile(Struct, forbid_unknown_fields=True, dict=True):
         return {positions[sign] for _, sign in scanner.scan(text.encode(errors="replace"))}
 
     @cached_property
-    def diagnoses_without_signs(self) -> list[int]:
-        return [index for index, rule in enumerate(self.diagnosis) if not rule.signs]
+    def diagnoses_without_signs(self) -> dict[str, list[int]]:
+        """The positions of ours, by their first fact, which a failure must have for them to be tried."""
+        by_fact: dict[str, list[int]] = {}
+        for index, rule in enumerate(self.diagnosis):
+            if not rule.signs and isinstance(rule, BuiltInDiagnosis):
+                by_fact.setdefault(next(iter(rule.facts)), []).append(index)
+        return by_fact
 
     @cached_property
     def users_diagnoses(self) -> list[DiagnosisRule]:

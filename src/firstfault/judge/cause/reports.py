@@ -1,7 +1,7 @@
 """Evidence from what the readers reported: on a report itself, and on the lines that compete with it."""
 
 from firstfault.judge.candidates import ROUTINE, TELLING, Candidate
-from firstfault.judge.cause.subject import CAUSE, Subject
+from firstfault.judge.cause.subject import LINE, REPORT, Reported, Subject, evidence_for_either
 from firstfault.judge.event import CLAIMED, Event, has_frames
 from firstfault.judge.traits import traits_of
 from firstfault.judge.weights import Seen
@@ -11,66 +11,65 @@ _FATAL = ("fatal", "exception", "error")
 _FEW_LINES, _SHORTLY_BEFORE = 3, 20
 
 
-@CAUSE.evidence
-def _report(it: Subject) -> bool:
+@REPORT.evidence
+def _report(it: Reported) -> bool:
     return it.is_fault
 
 
-@CAUSE.evidence
-def _first_root(it: Subject) -> bool:
+@REPORT.evidence
+def _first_root(it: Reported) -> bool:
     return it.is_fault and it.is_first_root
 
 
-@CAUSE.evidence
-def _later_root(it: Subject) -> Seen | None:
-    first = it.links.roots[0] if it.is_harmful else None
+@REPORT.evidence
+def _later_root(it: Reported) -> Seen | None:
+    first = it.roots[0] if it.is_harmful else None
     return Seen(first.finding.line) if first and first is not it.event else None
 
 
-@CAUSE.evidence
-def _checker(it: Subject) -> bool:
-    return it.event is not None and it.event.is_checker_report and it.is_first_root
+@REPORT.evidence
+def _checker(it: Reported) -> bool:
+    return it.event.is_checker_report and it.is_first_root
 
 
-@CAUSE.evidence
-def _compared_stacks(it: Subject) -> bool:
-    return it.event is not None and it.event.finding.hang is not None and it.is_first_root
+@REPORT.evidence
+def _compared_stacks(it: Reported) -> bool:
+    return it.event.finding.hang is not None and it.is_first_root
 
 
-@CAUSE.evidence
-def _users_rule(it: Subject) -> bool:
-    return it.event is not None and it.event.finding.format == CLAIMED
+@REPORT.evidence
+def _users_rule(it: Reported) -> bool:
+    return it.event.finding.format == CLAIMED
 
 
-@CAUSE.evidence
-def _stops_its_tool(it: Subject) -> bool:
-    return it.is_fault and it.event is not None and it.event.finding.certain
+@REPORT.evidence
+def _stops_its_tool(it: Reported) -> bool:
+    return it.is_fault and it.event.finding.certain
 
 
-@CAUSE.evidence
-def _survived(it: Subject) -> bool:
-    return it.event is not None and not it.is_harmful
+@REPORT.evidence
+def _survived(it: Reported) -> bool:
+    return not it.is_harmful
 
 
-@CAUSE.evidence
-def _has_place(it: Subject) -> bool:
-    return it.is_fault and it.event is not None and bool(it.event.culprit or it.event.finding.test)
+@REPORT.evidence
+def _has_place(it: Reported) -> bool:
+    return it.is_fault and bool(it.event.culprit or it.event.finding.test)
 
 
-@CAUSE.evidence
-def _wrapper(it: Subject) -> bool:
-    return it.event is not None and it.event.is_wrapper
+@REPORT.evidence
+def _wrapper(it: Reported) -> bool:
+    return it.event.is_wrapper
 
 
-@CAUSE.evidence
+@evidence_for_either
 def _symptom(it: Subject) -> bool:
-    event = it.event
-    return it.is_fault and event.is_symptom if event else it.candidate.is_symptom
+    return it.is_fault and it.event.is_symptom if isinstance(it, Reported) else it.candidate.is_symptom
 
 
-@CAUSE.evidence
-def _abort(it: Subject) -> bool:
-    return it.event is not None and _is_abort(it.event)
+@REPORT.evidence
+def _abort(it: Reported) -> bool:
+    return _is_abort(it.event)
 
 
 def _is_abort(event: Event) -> bool:
@@ -78,22 +77,22 @@ def _is_abort(event: Event) -> bool:
     return event.signal == "SIGABRT" and event.finding.category == "crash"
 
 
-@CAUSE.evidence
+@evidence_for_either
 def _vague(it: Subject) -> bool:
-    if it.event:
+    if isinstance(it, Reported):
         return it.is_fault and it.event.is_vague
     return "vague" in it.candidate.traits and "trouble" not in it.candidate.traits
 
 
-@CAUSE.evidence
-def _says_little(it: Subject) -> bool:
-    return it.is_fault and it.event is not None and it.event.generic and not has_frames(it.event.finding)
+@REPORT.evidence
+def _says_little(it: Reported) -> bool:
+    return it.is_fault and it.event.generic and not has_frames(it.event.finding)
 
 
-@CAUSE.evidence
-def _stopped(it: Subject) -> bool:
+@REPORT.evidence
+def _stopped(it: Reported) -> bool:
     """What was killed, or ran out of time, need not have printed a reason."""
-    return it.event is not None and it.is_first_root and _was_stopped(it.event)
+    return it.is_first_root and _was_stopped(it.event)
 
 
 def _was_stopped(event: Event) -> bool:
@@ -102,23 +101,22 @@ def _was_stopped(event: Event) -> bool:
     )
 
 
-@CAUSE.evidence
-def _names_a_process(it: Subject) -> bool:
-    event = it.event
-    return event is not None and event.is_wrapper and bool(event.finding.process or event.finding.test)
+@REPORT.evidence
+def _names_a_process(it: Reported) -> bool:
+    return it.event.is_wrapper and bool(it.event.finding.process or it.event.finding.test)
 
 
-@CAUSE.evidence
+@LINE.evidence
 def _cut_short(it: Subject) -> Seen | None:
     """Whatever a program printed last before it was killed is not why."""
-    root = None if it.event or it.candidate.is_strong else it.first_root
+    root = None if it.candidate.is_strong else it.first_root
     return Seen(root.finding.line) if root and _was_stopped(root) else None
 
 
-@CAUSE.evidence
+@LINE.evidence
 def _explains_an_abort(it: Subject) -> Seen | None:
     candidate, root = it.candidate, it.first_root
-    if it.event or not root or not candidate.traits.isdisjoint(ROUTINE):
+    if not root or not candidate.traits.isdisjoint(ROUTINE):
         return None
     if not (
         _is_abort(root)
@@ -131,11 +129,11 @@ def _explains_an_abort(it: Subject) -> Seen | None:
     return Seen(root.finding.line, 0.5 if candidate.traits.isdisjoint(TELLING) else 1)
 
 
-@CAUSE.evidence
+@LINE.evidence
 def _precedes_a_kill(it: Subject) -> Seen | None:
     """When one process fails, a launcher or a scheduler kills the others, and reports only that."""
     candidate, root = it.candidate, it.first_root
-    if it.event or not root or not candidate.is_strong or candidate.traits.isdisjoint(_FATAL):
+    if not root or not candidate.is_strong or candidate.traits.isdisjoint(_FATAL):
         return None
     if not (root.was_told_to_stop or (root.signal == "SIGKILL" and root.finding.category != "resource")):
         return None
@@ -149,10 +147,10 @@ def _shortly_before(candidate: Candidate, root: Event) -> Seen | None:
     return Seen(root.finding.line) if candidate.output_to(start) <= _SHORTLY_BEFORE else None
 
 
-@CAUSE.evidence
+@evidence_for_either
 def _explains_a_vague_report(it: Subject) -> Seen | None:
     candidate, root = it.candidate, it.first_root
-    if not root or root is it.event or root.is_wrapper or not root.is_vague:
+    if not root or root is candidate.event or root.is_wrapper or not root.is_vague:
         return None
     gives_a_reason = candidate.event or not candidate.traits.isdisjoint(
         ("complaint", "grave", "exception", "fatal")
@@ -162,19 +160,20 @@ def _explains_a_vague_report(it: Subject) -> Seen | None:
     return _shortly_before(candidate, root)
 
 
-@CAUSE.evidence
+@LINE.evidence
 def _a_report_says_it(it: Subject) -> Seen | None:
-    roots = (root for root in it.links.roots[:_ROOTS_COMPARED] if not it.event and not root.is_wrapper)
-    said = ((root, root.finding.message.partition("\n")[0]) for root in roots)
-    text = it.candidate.text
-    return next((Seen(root.finding.line) for root, words in said if " " in words and words in text), None)
+    for root in it.roots[:_ROOTS_COMPARED]:
+        words = root.finding.message.partition("\n")[0]
+        if words in it.candidate.text and " " in words and not root.is_wrapper:
+            return Seen(root.finding.line)
+    return None
 
 
-@CAUSE.evidence
+@LINE.evidence
 def _follows_a_report(it: Subject) -> Seen | None:
     """A fault that a reader knows came first, and the run did not get over it."""
     root = it.first_root
-    if it.event or not root or root.is_wrapper or root.is_symptom or not root.finding.certain:
+    if not root or root.is_wrapper or root.is_symptom or not root.finding.certain:
         return None
     is_earlier = (
         root.finding.log == it.candidate.stretch.run.reading.name and root.finding.line < it.candidate.line
@@ -182,32 +181,26 @@ def _follows_a_report(it: Subject) -> Seen | None:
     return Seen(root.finding.line) if is_earlier else None
 
 
-@CAUSE.evidence
+@LINE.evidence
 def _after_a_wrapper(it: Subject) -> Seen | None:
     wrapper = it.candidate.stretch.first_wrapper
-    return (
-        Seen(wrapper.finding.line)
-        if wrapper and not it.event and wrapper.finding.line < it.candidate.line
-        else None
-    )
+    return Seen(wrapper.finding.line) if wrapper and wrapper.finding.line < it.candidate.line else None
 
 
-@CAUSE.evidence
+@LINE.evidence
 def _chore_after_a_failure(it: Subject) -> Seen | None:
     """A script goes on to copy or remove the results that the failed program never wrote."""
     root = it.first_root if "chore" in it.candidate.traits else None
     return Seen(root.finding.line) if root and root.finding.line < it.candidate.line else None
 
 
-@CAUSE.evidence
-def _work_before_another_fault(it: Subject) -> Seen | None:
+@REPORT.evidence
+def _work_before_another_fault(it: Reported) -> Seen | None:
     """The run worked on after it, until another tool failed for a reason of its own."""
     event, candidate = it.event, it.candidate
-    if not event or not it.is_first_root or event.signal or event.finding.test or event.is_checker_report:
+    if not it.is_first_root or event.signal or event.finding.test or event.is_checker_report:
         return None
-    others = (
-        root for root in it.links.roots[1:_ROOTS_COMPARED] if not root.is_wrapper and not root.is_symptom
-    )
+    others = (root for root in it.roots[1:_ROOTS_COMPARED] if not root.is_wrapper and not root.is_symptom)
     later = next((root.finding for root in others if root.finding.format != event.finding.format), None)
     if not later or later.log != event.finding.log:
         return None

@@ -1,36 +1,34 @@
 """What every piece of evidence for a cause is given."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+
+from msgspec import Struct
 
 from firstfault.judge.candidates import Candidate
 from firstfault.judge.event import Event
-from firstfault.judge.harm import Harm
-from firstfault.judge.links import Links
-from firstfault.judge.weights import Question
+from firstfault.judge.weights import Question, Seen
 
 
-class Subject(NamedTuple):
+class Subject(Struct):
     candidate: Candidate
-    event: Event | None
-    harm: Harm | None
-    links: Links
+    roots: list[Event]  # of the reports that did harm
+    first_root: Event | None
     has_failed: bool  # by its own file's evidence
-
-    @property
-    def is_harmful(self) -> bool:
-        return self.harm is not None and not self.harm.was_survived
-
-    @property
-    def first_root(self) -> Event | None:
-        return self.links.roots[0] if self.links.roots else None
-
-    @property
-    def is_first_root(self) -> bool:
-        return self.event is not None and self.event is self.first_root
-
-    @property
-    def is_fault(self) -> bool:
-        return self.event is not None and not self.event.is_wrapper
+    is_harmful: bool  # only a report can be
 
 
-CAUSE: Question[Subject] = Question()
+class Reported(Subject):
+    """A candidate that a reader knows."""
+
+    event: Event
+    is_fault: bool
+    is_first_root: bool
+
+
+REPORT: Question[Reported] = Question()
+LINE: Question[Subject] = Question()  # one that no reader knows
+
+
+def evidence_for_either(function: Callable[[Subject], Seen | bool | None]) -> None:
+    REPORT.evidence(function)
+    LINE.evidence(function)

@@ -4,10 +4,12 @@ from functools import partial
 from itertools import islice
 
 from firstfault.judge.candidates import POINTING, ROUTINE, TELLING
-from firstfault.judge.cause.subject import CAUSE, Subject
+from firstfault.judge.cause.subject import LINE, Subject, evidence_for_either
 from firstfault.judge.outline import STATEMENTS
 from firstfault.judge.weights import Seen
 
+_OUTRIGHT = STATEMENTS - {"grave"}
+_POINTERS = POINTING - {"tally"}
 _FEW_WORDS = 2
 _QUOTED_CHARACTERS = 20
 _ATTEMPT_LINES = 6
@@ -22,70 +24,66 @@ def _has_trait(trait: str, it: Subject) -> bool:
     return trait in it.candidate.traits
 
 
-CAUSE.functions |= {trait: partial(_has_trait, trait) for trait in _TRAITS}
+LINE.functions |= {trait: partial(_has_trait, trait) for trait in _TRAITS}
 
 
-@CAUSE.evidence
+@LINE.evidence
 def _gives_a_reason(it: Subject) -> bool:
     traits = it.candidate.traits
-    return not traits.isdisjoint(STATEMENTS - {"grave"}) and not traits.isdisjoint(("grave", "complaint"))
+    return not traits.isdisjoint(_OUTRIGHT) and not traits.isdisjoint(("grave", "complaint"))
 
 
-@CAUSE.evidence
+@LINE.evidence
 def _grave(it: Subject) -> bool:
     return it.candidate.traits & STATEMENTS == {"grave"}
 
 
-@CAUSE.evidence
+@LINE.evidence
 def _complaint(it: Subject) -> bool:
     return "complaint" in it.candidate.traits and it.candidate.traits.isdisjoint(STATEMENTS)
 
 
-@CAUSE.evidence
+@LINE.evidence
 def _points(it: Subject) -> bool:
-    return not it.candidate.traits.isdisjoint(POINTING - {"tally"})
+    return not it.candidate.traits.isdisjoint(_POINTERS)
 
 
-@CAUSE.evidence
+@LINE.evidence
 def _plain(it: Subject) -> bool:
-    return not it.event and it.candidate.traits.isdisjoint(TELLING)
+    return it.candidate.traits.isdisjoint(TELLING)
 
 
-@CAUSE.evidence
+@LINE.evidence
 def _routine(it: Subject) -> bool:
     return not it.candidate.traits.isdisjoint(ROUTINE)
 
 
-@CAUSE.evidence
+@LINE.evidence
 def _few_words(it: Subject) -> bool:
-    return not it.event and not it.candidate.details and len(it.candidate.text.split()) <= _FEW_WORDS
+    return not it.candidate.details and len(it.candidate.text.split()) <= _FEW_WORDS
 
 
-@CAUSE.evidence
+@LINE.evidence
 def _announced(it: Subject) -> Seen | None:
     return Seen(heading.number) if (heading := it.candidate.heading) else None
 
 
-@CAUSE.evidence
+@LINE.evidence
 def _shows_why(it: Subject) -> Seen | None:
-    rows = (
-        row
-        for row in it.candidate.details[:8]
-        if not row.traits.isdisjoint(("frame", "comparison", "quote", "exception"))
-    )
-    return next((Seen(row.number) for row in rows), None)
+    for row in it.candidate.details[:8]:
+        if not row.traits.isdisjoint(("frame", "comparison", "quote", "exception")):
+            return Seen(row.number)
+    return None
 
 
-@CAUSE.evidence
+@LINE.evidence
 def _numbered_entry(it: Subject) -> bool:
     return "numbered" in it.candidate.traits and bool(it.candidate.details)
 
 
-@CAUSE.evidence
+@LINE.evidence
 def _excused(it: Subject) -> Seen | None:
     candidate = it.candidate
-    if it.event:
-        return None
     for row in islice(candidate.stretch.outline.after(candidate.end), 2):
         if (
             "carries-on" in row.traits
@@ -96,16 +94,18 @@ def _excused(it: Subject) -> Seen | None:
     return None
 
 
-@CAUSE.evidence
+@evidence_for_either
 def _quoted_later(it: Subject) -> Seen | None:
     candidate = it.candidate
     words = candidate.text.partition("\n")[0].rstrip(" .0123456789")[-2 * _QUOTED_CHARACTERS :]
     if len(words) < _QUOTED_CHARACTERS or it.is_harmful:
         return None
-    later = candidate.stretch.closing_words
-    return next((Seen(line) for line, text in later if line > candidate.end and words in text), None)
+    for line, text in candidate.stretch.closing_words:
+        if line > candidate.end and words in text:
+            return Seen(line)
+    return None
 
 
-@CAUSE.evidence
+@evidence_for_either
 def _usual(it: Subject) -> bool:
     return it.candidate.line in it.candidate.stretch.run.reading.usual

@@ -6,6 +6,7 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from firstfault import limits
+from firstfault.judge.event import HANG
 from firstfault.judge.hang import wording
 from firstfault.judge.hang.compare import Verdict
 from firstfault.judge.hang.places import Party, world_of
@@ -14,7 +15,6 @@ from firstfault.reading.finding import Finding, Standing
 from firstfault.reading.samples import DUMP
 from firstfault.redact import cut
 
-HANG = "hang"  # its type
 _ONLY_STACKS = (DUMP, "backtrace", None)
 _EXCERPT = 20
 

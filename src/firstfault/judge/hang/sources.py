@@ -6,6 +6,7 @@ from collections.abc import Container, Hashable, Iterable, Sequence
 from msgspec.structs import replace
 
 from firstfault.frames.names import base_name
+from firstfault.judge.hang import timed_out
 from firstfault.judge.hang.places import Peer, locate, world_of
 from firstfault.logs import layouts
 from firstfault.patterns import Pattern
@@ -15,7 +16,6 @@ from firstfault.reading.samples import Sample, Thread
 _LARGEST_JOB = 1_000_000
 _RANK = Pattern(r"(?:rank |default|trainer|worker|rank_?)(?P<rank>\d{1,7})$")
 _RANK_IN_NAME = Pattern(r"(?i)rank[-_.]?(?P<rank>\d{1,7})\b")
-_TIMED_OUT = Pattern(r"Timed out waiting \d+ms for (?:send|recv) operation|collective operation timeout")
 _WORK = Pattern(r"Watchdog caught .*SeqNum=(?P<number>\d+), OpType=(?P<name>\w+)")
 _LOST_PEER = Pattern(r"gloo.*(?:closed|reset) by peer|Application timeout caused pair closure")
 
@@ -23,10 +23,6 @@ _LOST_PEER = Pattern(r"gloo.*(?:closed|reset) by peer|Application timeout caused
 def rank_of(finding: Finding) -> int | None:
     found = _RANK.match(finding.process or "")
     return int(found["rank"]) if found else None
-
-
-def timed_out(finding: Finding) -> bool:
-    return bool(_TIMED_OUT.search(finding.message[:1000]))
 
 
 def has_waited(finding: Finding) -> bool:

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
+from firstfault.judge.event import HANG
 from firstfault.judge.hang import records, sources
 from firstfault.judge.hang.compare import Verdict, compare
-from firstfault.judge.hang.finding import HANG, finding_of, is_dump
+from firstfault.judge.hang.finding import finding_of, is_dump
 from firstfault.judge.hang.places import Party, Peer, parties_of, unseen
 from firstfault.reading.dispatch import Reading
 from firstfault.reading.finding import Finding
@@ -17,8 +18,7 @@ Judged = tuple[list[Party], Verdict]
 _QUIET_SECONDS = 60
 
 
-def with_hang(readings: Sequence[Reading]) -> Sequence[Reading]:
-    """The readings of one run, with its hang if it shows one. Those given are not changed."""
+def with_ranks_compared(readings: Sequence[Reading]) -> Sequence[Reading]:
     findings = [finding for reading in readings for finding in reading.findings]
     if not (judged := _of_dumps(findings) or _of_timeouts(findings, readings) or _of_watchdogs(findings)):
         return [_without_asides(reading) for reading in readings]
