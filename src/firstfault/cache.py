@@ -55,7 +55,7 @@ class Entry:
             os.replace(draft, os.path.join(folder, self._name))
 
 
-def package_files(extension: str, folder: str = "") -> Iterator[os.DirEntry[str]]:
+def package_files(extension: str | tuple[str, ...], folder: str = "") -> Iterator[os.DirEntry[str]]:
     """The files of this package, or of one of its folders."""
     for entry in os.scandir(os.path.join(PACKAGE, folder)):
         if entry.name.endswith(extension):

@@ -4,6 +4,7 @@ import codecs
 import functools
 import marshal
 import os
+import zlib
 from typing import Any, TypeVar
 
 import msgspec
@@ -25,9 +26,9 @@ def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
         raise FirstfaultError(f"{path}: {error.strerror}") from None
     if not os.fspath(path).startswith(cache.PACKAGE + os.sep):
         return _parse(data, path)
-    if data not in (parsed := _parsed_data_files()):
+    if (key := _key(data)) not in (parsed := _parsed_data_files()):
         parsed |= _parse_data_files()
-    table: dict[str, Any] = marshal.loads(parsed[data])
+    table: dict[str, Any] = marshal.loads(parsed[key])
     return table
 
 
@@ -43,19 +44,23 @@ def _parse(data: bytes, path: str | os.PathLike[str]) -> dict[str, Any]:
         raise FirstfaultError(f"{path}: not valid TOML: {' '.join(str(error).split())}") from None
 
 
+def _key(data: bytes) -> tuple[int, int]:
+    return len(data), zlib.crc32(data)
+
+
 @functools.cache
-def _parsed_data_files() -> dict[bytes, bytes]:
+def _parsed_data_files() -> dict[tuple[int, int], bytes]:
     """Our own files, by their content. Loading the parser and parsing them is a tenth of a short run."""
     stored = _CACHED.read()
     return marshal.loads(stored) if stored else {}
 
 
-def _parse_data_files() -> dict[bytes, bytes]:
+def _parse_data_files() -> dict[tuple[int, int], bytes]:
     parsed = {}
     for path in cache.package_files(".toml"):
         with open(path, "rb") as file:
             data = file.read()
-        parsed[data] = marshal.dumps(_parse(data, path))
+        parsed[_key(data)] = marshal.dumps(_parse(data, path))
     _CACHED.write(marshal.dumps(parsed))
     return parsed
 

@@ -1,8 +1,8 @@
 """What to do about a run: nothing, fix it, try again, try again on other hosts, or have a person look."""
 
 from datetime import date
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from firstfault.causes.fingerprint import Parts
@@ -37,7 +37,7 @@ _BY_REASON: dict[str, tuple[Action, str]] = {
 }
 
 
-class Decision(NamedTuple):
+class Decision(Struct, frozen=True):
     action: Action
     why: str
     hosts: tuple[str, ...] = ()

@@ -3,7 +3,8 @@
 import sys
 from collections.abc import Sequence
 from math import inf, isfinite, nan
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from firstfault.model import Failure, Report
 from firstfault.patterns import Pattern
@@ -46,7 +47,7 @@ _LAYOUTS = [_layout(wording) for wording in _WORDINGS]
 _MISPLACED = Pattern(r"(?P<value>nan|inf) location mismatch")
 
 
-class Miss(NamedTuple):
+class Miss(Struct, frozen=True):
     """The gap and the tolerance, of whichever kind the result came nearer to meeting."""
 
     gap: float

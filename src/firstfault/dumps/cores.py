@@ -11,6 +11,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO
 
+from msgspec.structs import replace
+
 from firstfault import limits
 from firstfault.dumps import gdb, mappings, python, transcript
 from firstfault.dumps.corefile import Core
@@ -46,7 +48,7 @@ def as_log(source: Source, exe: str | None, folders: Sequence[str]) -> Source:
     stream = ByteStream(io.BytesIO(text.encode(errors="replace")))
     for warning in unwinder.warnings:
         stream.warn(warning)
-    return source._replace(stream=stream)
+    return replace(source, stream=stream)
 
 
 @contextmanager

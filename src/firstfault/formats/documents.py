@@ -41,7 +41,7 @@ def read_log(source: Source, read: Callable[[Source], Reading]) -> Reading:
     """What `read` finds in a source, or in the log that it holds."""
     if not (document := open_document(source.stream)):
         return read(source)
-    reading = read(source._replace(stream=document.stream()))
+    reading = read(replace(source, stream=document.stream()))
     if document.format == "wrapped":  # a short log can look so by chance, and then joining is of no help
         as_given = read(source)
         before, after = _understood(as_given), _understood(reading)

@@ -1,8 +1,8 @@
-"""The parsers' readers without their code, so that a parser is imported only when a log needs it."""
+"""Our readers without their code or tables, so that each is loaded only when a log needs it."""
 
 import marshal
-from collections.abc import Iterable, Sequence
-from importlib import import_module
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from msgspec.structs import asdict
@@ -13,36 +13,34 @@ from firstfault.reading.cursor import Cursor
 from firstfault.reading.finding import Finding, Mark
 from firstfault.reading.reader import ClosingReader, Reader
 
+Load = Callable[[str], Sequence[Reader]]
 
-def readers_in(modules: Sequence[str]) -> dict[str, Sequence[Reader]]:
-    """The `READERS` of each of these modules of this package, or stand-ins for them."""
-    sources = (file for folder in ("formats", "reading") for file in cache.package_files(".py", folder))
-    entry = cache.Entry("readers", f"{modules}{[file.stat().st_ctime_ns for file in sources]}".encode())
+
+def readers_in(files: Sequence[str], load: Load) -> dict[str, Sequence[Reader]]:
+    """What `load` gives for each of these files, or stand-ins that call it when they first read."""
+    sources = (
+        file for folder in ("formats", "reading") for file in cache.package_files((".py", ".toml"), folder)
+    )
+    entry = cache.Entry("readers", f"{files}{[file.stat().st_ctime_ns for file in sources]}".encode())
     if stored := entry.read():
         index = marshal.loads(stored)
-        return {name: [_stand_in(name, *each) for each in enumerate(index[name])] for name in modules}
-    readers = {name: _real_readers(name) for name in modules}
-    entry.write(marshal.dumps({name: list(map(_as_data, found)) for name, found in readers.items()}))
+        return {file: [_stand_in(load, file, *each) for each in enumerate(index[file])] for file in files}
+    readers = {file: load(file) for file in files}
+    entry.write(marshal.dumps({file: list(map(_as_data, found)) for file, found in readers.items()}))
     return readers
 
 
-def _real_readers(module: str) -> Sequence[Reader]:
-    return getattr(import_module(f"{__package__}.{module}"), "READERS", ())
+def _as_data(reader: Reader) -> tuple[bool, str, dict[str, Any]]:
+    fields = asdict(reader)
+    del fields["read"], fields["start"]
+    return isinstance(reader, ClosingReader), reader.start.source, fields
 
 
-def _as_data(reader: Reader) -> dict[str, Any]:
-    fields = asdict(reader) | {"start": reader.start.source, "is_closing": isinstance(reader, ClosingReader)}
-    del fields["read"]
-    return fields
+def _stand_in(load: Load, file: str, position: int, data: tuple[bool, str, dict[str, Any]]) -> Reader:
+    is_closing, start, fields = data
+    kind = ClosingReader if is_closing else Reader
+    return kind(start=Pattern(start), read=partial(_read, load, file, position), **fields)
 
 
-def _stand_in(module: str, position: int, fields: dict[str, Any]) -> Reader:
-    real: Reader | None = None
-
-    def read(cursor: Cursor) -> Iterable[Finding | Mark]:
-        nonlocal real
-        real = real or _real_readers(module)[position]
-        return real.read(cursor)
-
-    kind = ClosingReader if fields.pop("is_closing") else Reader
-    return kind(start=Pattern(fields.pop("start")), read=read, **fields)
+def _read(load: Load, file: str, position: int, cursor: Cursor) -> Iterable[Finding | Mark]:
+    return load(file)[position].read(cursor)

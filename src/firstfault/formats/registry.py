@@ -2,8 +2,10 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
+from importlib import import_module
 from itertools import chain
 
 import msgspec
@@ -25,46 +27,59 @@ _FIRST = ("native", "clusters", "python", "julia", "languages", "builds", "tools
 _LAST = ("ci", "generic")
 
 
-@cache
 def tables() -> dict[str, list[Table]]:
-    """The formats in `data/FAMILY/*.toml`, by family. The tests check them, so start-up need not."""
-    families: dict[str, list[Table]] = {}
-    neighbours: list[Table] = []
-    for family in _folders(_DATA):
-        for path in datafiles.packaged(__file__, os.path.join("data", family)):
-            formats = datafiles.convert(datafiles.read_toml(path), FormatFile, path).format
-            found = [Table(format, neighbours) for format in formats]
-            families.setdefault(family, []).extend(found)
-            neighbours += found
-    return families
+    """The formats in `data/FAMILY/*.toml`, by family."""
+    return {
+        family: [table for file in _files(f"data/{family}", ".toml") for table in _tables_in(file)]
+        for family in _folders(_DATA)
+    }
+
+
+@cache
+def _tables_in(file: str) -> list[Table]:
+    """The tests check them, so start-up need not."""
+    path = os.path.join(_HERE, file)
+    formats = datafiles.convert(datafiles.read_toml(path), FormatFile, path).format
+    return [Table(format, _our_tables) for format in formats]
+
+
+def _our_tables() -> Iterator[Table]:
+    return chain.from_iterable(tables().values())
 
 
 @cache
 def built_in() -> dict[str, list[Reader]]:
     """Our own readers, by family: the parsers, then the tables."""
-    parsers = set(_folders(_HERE)) - {"data", "shared"}
-    others = sorted({*parsers, *tables()}.difference(_FIRST, _LAST))
-    families: dict[str, list[Reader]] = {family: [] for family in (*_FIRST, *others, *_LAST)}
-    modules = [
-        f"{family}.{name[:-3]}"
-        for family in sorted(parsers)
-        for name in sorted(os.listdir(os.path.join(_HERE, family)))
-        if name.endswith(".py") and not name.startswith("_")
-    ]
-    for module, readers in readers_in(modules).items():
-        families[module.partition(".")[0]] += readers
-    for family, found in tables().items():
-        families[family] += (reader for table in found for reader in table.readers())
-    return families
+    files: defaultdict[str, list[str]] = defaultdict(list)
+    for family in set(_folders(_HERE)) - {"data", "shared"}:
+        files[family] += _files(family, ".py")
+    for family in _folders(_DATA):
+        files[family] += _files(f"data/{family}", ".toml")
+    families = (*_FIRST, *sorted(set(files).difference(_FIRST, _LAST)), *_LAST)
+    readers = readers_in([file for family in families for file in files[family]], _readers_of)
+    return {family: [reader for file in files[family] for reader in readers[file]] for family in families}
+
+
+@cache
+def _readers_of(file: str) -> Sequence[Reader]:
+    if file.endswith(".toml"):
+        return [reader for table in _tables_in(file) for reader in table.readers()]
+    return getattr(
+        import_module(f"{__package__}.{file.removesuffix('.py').replace('/', '.')}"), "READERS", ()
+    )
 
 
 def users_tables(formats: Iterable[Format]) -> list[Table]:
     """They may use each other's frames, and ours."""
-    neighbours: list[Table] = []
-    theirs = [Table(format, neighbours, untrusted=True) for format in formats]
-    if theirs:
-        neighbours += (*theirs, *chain.from_iterable(tables().values()))
+    theirs: list[Table] = [
+        Table(format, lambda: chain(theirs, _our_tables()), untrusted=True) for format in formats
+    ]
     return theirs
+
+
+def _files(folder: str, extension: str) -> list[str]:
+    names = sorted(os.listdir(os.path.join(_HERE, folder)))
+    return [f"{folder}/{name}" for name in names if name.endswith(extension) and not name.startswith("_")]
 
 
 def _folders(path: str) -> list[str]:

@@ -1,7 +1,9 @@
 """Folds a stack down to the frames worth reading: by role, and where it recurses."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from firstfault.frames.names import base_name
 from firstfault.model import Frame
@@ -10,7 +12,7 @@ _LONGEST_CYCLE = 8
 _FEWEST_ROUNDS = 3
 
 
-class Run(NamedTuple):
+class Run(Struct, frozen=True):
     """The frames from `start` up to `end`. A run that is `shown` has exactly one."""
 
     kind: Literal["shown", "machinery", "recursion", "rest"]

@@ -38,13 +38,8 @@ class Decoder:
         self._stream = stream
         self._long_lines = 0
         self._has_cut = False
-        sample = stream.peek(limits.HEAD_BYTES)
-        encoding = _wide_encoding(sample)
+        sample, encoding = text_head(name, stream)
         self._wide = codecs.getincrementaldecoder(encoding)("replace") if encoding else None
-        if encoding:
-            sample = sample.decode(encoding, "replace").encode()
-        if _is_binary(sample):
-            raise BinaryInputError(name, _BINARY)
         sample = sample.removeprefix(codecs.BOM_UTF8)
         if len(sample) > _SAMPLE_BYTES:
             sample = sample[: sample.rfind(b"\n", 0, _SAMPLE_BYTES) + 1] or sample
@@ -83,7 +78,7 @@ class Decoder:
         half = limits.LINE_BYTES // 2
         unfinished, has_text = b"", False
         while data := self._stream.read(self._stream.size_to_line_end(CHUNK_BYTES)):
-            has_text = has_text or data.count(0) < len(data)
+            has_text = has_text or data[0] != 0 or data.count(0) < len(data)
             if self._wide:
                 data = self._wide.decode(data).encode()
             if end := data.rfind(b"\n") + 1:
@@ -113,6 +108,16 @@ class Decoder:
                 self._long_lines += 1
             start = feed + 1
         return b"".join((*parts, chunk[kept:])) if parts else chunk
+
+
+def text_head(name: str, stream: ByteStream) -> tuple[bytes, str | None]:
+    """The head as UTF-8, and the log's encoding if it is a wide one. Raises `BinaryInputError`."""
+    sample = stream.peek(limits.HEAD_BYTES)
+    if encoding := _wide_encoding(sample):
+        sample = sample.decode(encoding, "replace").encode()
+    if _is_binary(sample):
+        raise BinaryInputError(name, _BINARY)
+    return sample, encoding
 
 
 def text_of(data: bytes) -> str:

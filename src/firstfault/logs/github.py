@@ -14,6 +14,7 @@ from typing import TypeVar
 from urllib.parse import urljoin, urlsplit
 
 import msgspec
+from msgspec.structs import replace
 
 from firstfault import limits
 from firstfault.errors import InputError, SkippedInputError
@@ -186,7 +187,7 @@ def _log_of(api: _Api, url: str, page: str, job: _Job, name: str) -> Iterator[So
         return
     for source in logs_in(page, partial(api.get, f"{url}/logs", name)):
         if isinstance(source, Source):
-            yield source._replace(job=WorkflowJob(name, job.conclusion))
+            yield replace(source, job=WorkflowJob(name, job.conclusion))
         elif isinstance(source, StatusError) and (source.status, job.conclusion) == (404, "cancelled"):
             yield SkippedInputError(name, "the job was cancelled before it wrote a log")
         else:

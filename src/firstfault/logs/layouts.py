@@ -6,7 +6,6 @@ torchrun's `--log-dir`: `RUN/attempt_N/RANK/` holds `stdout.log`, `stderr.log` a
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -22,7 +21,7 @@ _RANK_FILE = Pattern(
 )
 
 
-class Job(NamedTuple):
+class Job(Struct, frozen=True, order=True):
     name: str
     files: tuple[str, ...]
     note: str | None = None
@@ -63,7 +62,7 @@ def job_of(name: str) -> str | None:
     return found["folder"] + found["name"] if found and found["name"] else None
 
 
-class _Numbered(NamedTuple):
+class _Numbered(Struct, frozen=True, order=True):
     number: int
     name: str  # of a job or a step; empty for the runner's `system.txt`
     file: str
@@ -104,7 +103,7 @@ def _letters(job: str) -> str:
     return "".join(filter(str.isalnum, job))
 
 
-class _RankFile(NamedTuple):
+class _RankFile(Struct, frozen=True):
     attempt: int
     rank: int | None
     kind: str | None

@@ -1,7 +1,6 @@
 """Learns prefixes that nobody listed, from the log's own lines."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
@@ -65,15 +64,17 @@ def learn_layer(lines: Sequence[str], first_trigger: Callable[[str], int | None]
     lines = [line for line in lines if line]
     if len(lines) < 2:
         return None
-    if indent := min(len(line) - len(line.lstrip(" ")) for line in lines):  # a Markdown code block
+    if indent := lines[0][0] == " " and min(
+        len(line) - len(line.lstrip(" ")) for line in lines
+    ):  # a Markdown code block
         is_aligned = all(_NUMBERED.match(line) and not KNOWN.match(line, indent) for line in lines)
         if not is_aligned:  # as `cat -n` and `srun --label` pad their numbers
             return Layer(f" {{0,{indent}}}")
     # Most logs have no such prefix, which their first characters already show.
-    kinds = Counter("w" if (first := line.lstrip()[:1]).isalnum() else first for line in lines)
-    if kinds.most_common(1)[0][1] < _NEARLY_ALL * len(lines):
+    kinds = ["w" if (first := line.lstrip()[:1]).isalnum() else first for line in lines]
+    if max(map(kinds.count, set(kinds))) < _NEARLY_ALL * len(lines):
         return None
-    labelled = sum(bool(LABEL.match(line)) for line in lines) >= _NEARLY_ALL * len(lines)
+    labelled = sum(map(bool, map(LABEL.match, lines))) >= _NEARLY_ALL * len(lines)
     if numbers := _line_numbers(lines) or (Layer(LABEL.pattern) if labelled else None):
         # A stack's frames are numbered too, but the line that starts its report is not.
         others = [line for line in lines if not numbers.pattern.match(line)]
@@ -162,7 +163,7 @@ def _can_end(columns: list[list[str]], rows: list[tuple[str, int]]) -> bool:
         return False
     if len(columns) == 1:
         return spaced and last in ">|│$"
-    wordings = [{re.sub(r"\d+", "", token) for token in column} - _LEVELS for column in columns]
+    wordings = [{_DIGITS.sub("", token) for token in set(column)} - _LEVELS for column in columns]
     varied = [len(wording) for wording in wordings if len(wording) > 1]
     if not varied:
         return True
@@ -196,7 +197,7 @@ def _source(columns: list[list[str]]) -> str:
 
 
 def _masked(text: str) -> str:
-    return re.sub(r"\d+", r"\\d{1,20}+", re.escape(text))
+    return _DIGITS.sub(r"\\d{1,20}+", re.escape(text))
 
 
 def _names_a_process(columns: list[list[str]], index: int) -> bool:

@@ -9,6 +9,8 @@ from functools import partial
 
 import stringzilla
 
+from firstfault.precompiled import precompiled
+
 Filter = Callable[[bytes], bytes]
 
 # Starts a line that shares its number with the one before, because the file holds both in one.
@@ -34,6 +36,9 @@ _CURLY_QUOTES = tuple(
     (curly.encode(), plain) for curly, plain in zip("“”‘’", (b'"', b'"', b"'", b"'"), strict=True)
 )
 _TRACEBACK = b"Traceback (most recent call last):"
+_OPENS_WITH_A_BACKTICK = precompiled(rb"\n`[^`'\n]{1,500}\n")
+_UNCLOSED_PATH = precompiled(rb'File "[^"\r\n]{40,400}+\r?\n')
+_MAY_BE_A_REFERENCE = precompiled(rb"/(?:issues/|pull/|[\w.-]{1,80}#)\d")
 _SHORT_LOG_LINES = 3
 
 _has = stringzilla.contains
@@ -130,15 +135,15 @@ def _bold(sample: bytes) -> Filter | None:
     if not _has(sample, b"**"):
         return None
     rules = [(rb"(/|\\|in )\*\*([a-z_]{1,40})\*\*", rb"\1__\2__")]
-    opening, closing = rb"^\*\*(?=\w)", rb"(?<=[^\s*])\*\*(?=\r?$)"
-    if all(re.search(mark, sample, re.MULTILINE) for mark in (opening, closing)):
+    opening, closing = rb"^\*\*(?=\w)", rb"\*\*(?<=[^\s*]..)(?=\r?$)"
+    if all(re.search(mark, sample, re.MULTILINE) for mark in (closing, opening)):
         return _rewriting(*rules, (opening, b""), (closing, b""))
     return _rewriting(*rules) if re.search(rules[0][0], sample) else None
 
 
 def _one_backtick(sample: bytes) -> Filter | None:
     """Many lines inside the marks that are meant for a word."""
-    if b"`" not in sample or not re.search(rb"(?:^|\n)`[^`'\n]{1,500}\n", sample):
+    if b"`" not in sample or not _OPENS_WITH_A_BACKTICK.search(b"\n" + sample):
         return None
     return _rewriting((rb"^`([^`\n]*+)$", rb"\1"), (rb"^([^`\n]*+)`(?=\r?$)", rb"\1"))
 
@@ -161,7 +166,7 @@ def _glued_fences(sample: bytes) -> Filter:
 
 def _linked_frame_numbers(sample: bytes) -> Filter | None:
     """GitHub takes the `#1` of a frame for a reference to an issue."""
-    if not _has(sample, b"#0 "):
+    if not _has(sample, b"#0 ") or not _MAY_BE_A_REFERENCE.search(sample):
         return None
     link = rb"https://\S{1,200}/(?:issues|pull)/(\d{1,4})"
     reference = rb"^( {0,8})(?:\[#\d{1,4}\]\(%s\)|%s|[\w.-]{1,80}/[\w.-]{1,80}#(\d{1,4}))(?= )" % (link, link)
@@ -174,7 +179,7 @@ def _curly_quotes(sample: bytes) -> Filter | None:
 
 def _folded_frames(sample: bytes) -> Filter | None:
     """A terminal folds a long path at its edge. The second line is left empty, to keep the numbers."""
-    if not _has(sample, b'File "'):
+    if not _UNCLOSED_PATH.search(sample):
         return None
     folded = rb'^( {0,8}File "[^"\r\n]{40,400}+)\r?\n([^"\r\n]{0,400}+", line \d{1,9}, in \S{1,200})\r?$'
     return _rewriting((folded, rb"\1\2\n")) if re.search(folded, sample, re.MULTILINE) else None

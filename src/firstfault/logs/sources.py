@@ -6,7 +6,9 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from firstfault import limits
 from firstfault.errors import InputError, SkippedInputError
@@ -18,12 +20,12 @@ _NAMED_LOGS = 3
 _VERSION_CONTROL = {".git", ".hg", ".svn"}
 
 
-class WorkflowJob(NamedTuple):
+class WorkflowJob(Struct, frozen=True):
     name: str
     conclusion: str | None  # GitHub's own word on it
 
 
-class Source(NamedTuple):
+class Source(Struct, frozen=True):
     """One log. Its stream is valid until the next source is asked for."""
 
     name: str
@@ -159,7 +161,7 @@ def _members(file: str, path: str) -> Iterator[Source | InputError]:
         inner = [name[name.find("!") :] if is_url(file) else name[len(printable(file)) :] for name in names]
         if part in inner or inner[-1].startswith((part.rstrip("/") + "/", part + "!")):
             is_found = True
-            yield source._replace(inside=inner[-1] != part)
+            yield replace(source, inside=inner[-1] != part)
         elif len(others) < _NAMED_LOGS:
             others.append(names[0])
     if not is_found:
@@ -190,7 +192,7 @@ def _open(path: str, folder: str, named: bool) -> Iterator[Source | InputError]:
         # Stopping at the size of this moment ends the read of a file that is still growing.
         size = status.st_size if stat.S_ISREG(status.st_mode) and status.st_size else None
         for source in sources_in(file, printable(path), size):
-            yield source if named or isinstance(source, InputError) else source._replace(inside=True)
+            yield source if named or isinstance(source, InputError) else replace(source, inside=True)
 
 
 def sources_in(file: Readable, name: str, size: int | None = None) -> Iterator[Source | InputError]:

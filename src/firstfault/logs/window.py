@@ -129,6 +129,8 @@ class Window:
                     insort(places, (at, word))
 
     def bytes_at(self, offset: int, size: int) -> bytes:
+        if (recent := self._recent).start <= offset and offset + size <= recent.end:
+            return recent.data[offset - recent.start : offset - recent.start + size]
         parts = []
         while size > 0 and (chunk := self.chunk_at(offset)):
             parts.append(part := chunk.data[offset - chunk.start : offset - chunk.start + size])

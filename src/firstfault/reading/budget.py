@@ -1,6 +1,6 @@
 """How much work one log may cost. Past that, a reader rests until the log's end, where the verdict is."""
 
-from collections import Counter
+from collections import defaultdict
 
 from firstfault import limits
 from firstfault.reading.reader import Reader
@@ -12,8 +12,8 @@ _LAST_BYTES = 4096
 
 class Budget:
     def __init__(self, log: LogState) -> None:
-        self.calls: Counter[Reader] = Counter()
-        self.found: Counter[Reader] = Counter()
+        self.calls: defaultdict[Reader, int] = defaultdict(int)
+        self.found: defaultdict[Reader, int] = defaultdict(int)
         self.judges: set[Reader] = set()  # those that have said how a run went
         self.tail_start = 0
         self.is_exceeded = False

@@ -1,7 +1,7 @@
 """Calls a reader on a line where it starts, and keeps what it reports."""
 
 import os
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 
 from msgspec.structs import replace
@@ -32,7 +32,7 @@ class Calls:
         self.taken_until = 0
         self.resting_until: dict[Reader, float] = {}
         self._log = log
-        self._faults: Counter[Reader] = Counter()
+        self._faults: defaultdict[Reader, int] = defaultdict(int)
         self._kept: dict[Finding, Finding] = {}
 
     def start(self, at: Trigger) -> bool | None:

@@ -1,6 +1,6 @@
 """The one pass over a log: scan each chunk, and hand every line with a trigger to its readers."""
 
-from collections import Counter, deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 
@@ -125,7 +125,7 @@ class _Pass:
         self._spent: frozenset[Reader] = frozenset()
         self._scanner = dispatcher.scanner
         self._floods = Floods(dispatcher.scanner.triggers)
-        self._omitted_in_a_row: Counter[tuple[int, ...]] = Counter()
+        self._omitted_in_a_row: defaultdict[tuple[int, ...], int] = defaultdict(int)
         self._is_flooded = False
         self._scans: BackgroundScan | None = None
         self._submitted: deque[Chunk] = deque()

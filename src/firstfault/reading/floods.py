@@ -1,6 +1,6 @@
 """Keeps a log that prints one harmless trigger line a million times from costing a million calls."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 
@@ -31,14 +31,14 @@ class Floods:
     def __init__(self, triggers: Sequence[str]) -> None:
         self.omits: dict[bytes, bool] = {}  # for each: whether it is a failure that goes unread
         self._triggers = triggers
-        self._seen: Counter[bytes] = Counter()
+        self._seen: defaultdict[bytes, int] = defaultdict(int)
 
     def has_become_one(self, raw: bytes) -> bool:
         """Count an unwanted line. True once for each wording, when it has come often enough."""
         wording = raw.translate(None, _DIGITS)
         if wording in self._seen or (len(self._seen) < _WORDINGS and len(raw) < 1000):
             self._seen[wording] += 1
-        return self._seen[wording] == _TIMES_SEEN
+        return self._seen.get(wording) == _TIMES_SEEN
 
     def add(self, raw: bytes, omitted: bool) -> None:
         self.omits[raw.translate(None, _DIGITS)] = omitted

@@ -6,7 +6,6 @@ the copies. A shape that has not been seen, or a known one between other lines, 
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -32,7 +31,7 @@ _GAP = 10  # lines between two copies of one burst
 _COPIES = 1_000  # before one is read again, since its place in the log may matter too
 
 
-class Trigger(NamedTuple):
+class Trigger(Struct, frozen=True):
     """A line on which a reader would start."""
 
     reader: Reader
@@ -42,7 +41,7 @@ class Trigger(NamedTuple):
     match: Match
 
 
-class _Extent(NamedTuple):
+class _Extent(Struct, frozen=True):
     """How many of a process's lines a report has on each side of its trigger, and how many were peeked at."""
 
     merged: bool
@@ -62,7 +61,7 @@ class _Report(Struct, eq=False):
     copies: int = 0
 
 
-class Copy(NamedTuple):
+class Copy(Struct, frozen=True):
     """A report that was counted, and is now to be read after all."""
 
     at: Trigger

@@ -27,9 +27,9 @@ def _secrets_in(text: str) -> list[Span]:
     spans = list(shapes.unlisted_tokens(text))
     if _has_hint(text):
         holds = text.lower().__contains__
-        for hints, find in _FINDERS:
-            if any(map(holds, hints)):
-                spans += find(text)
+        for finder in _FINDERS:
+            if any(map(holds, finder.hints)):
+                spans += finder.find(text)
     return sorted(spans)
 
 

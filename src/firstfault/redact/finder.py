@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from firstfault.patterns import Pattern
 
@@ -22,7 +23,7 @@ _PLAIN_PART = Pattern(r"[A-Za-z][a-z]{0,19}\d{0,6}|[A-Z]{1,10}\d{0,6}|\d{1,14}[A
 _FILE = Pattern(r".*\.(?:[a-z]{2,4}|[a-z]{1,2}\d|parquet|jsonl|arrow|pickle|safetensors|tfrecords?)$")
 
 
-class Finder(NamedTuple):
+class Finder(Struct, frozen=True):
     hints: tuple[str, ...]  # it runs only on text whose lower-case form holds one of these
     find: Callable[[str], Iterator[Span]]
 

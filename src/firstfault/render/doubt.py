@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from itertools import groupby
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from firstfault.frames.shorten import distinct_tail
 from firstfault.model import Alternative, Failure, Reason, Report
 
 
-class Lead(NamedTuple):
+class Lead(Struct, frozen=True):
     """An alternative, with its place as a reader should see it: `line 40`, or `rank2.log:40`."""
 
     place: str

@@ -207,8 +207,9 @@ class _Writer:
     def leads(self, report: Report, name: str = "") -> Iterator[str]:
         if leads := doubt.leads(report):
             items = [
-                f"{linked(prose(place), self.links.job(other.log))}: {code(other.title)}"
-                for place, other in leads
+                f"{linked(prose(lead.place), self.links.job(lead.alternative.log))}: "
+                f"{code(lead.alternative.title)}"
+                for lead in leads
             ]
             yield f"{name}**{doubt.label(report)}**\n\n{_bullets(items)}"
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from firstfault.api import Settings, analyzer_for
 from firstfault.dumps import is_dump
 from firstfault.errors import BinaryInputError, InputError
-from firstfault.logs.decode import Decoder
+from firstfault.logs.decode import text_head
 from firstfault.logs.layouts import Layout
 from firstfault.logs.sources import STANDARD_INPUT, Source, open_sources, printable
 from firstfault.model import Report
@@ -99,7 +99,7 @@ def _kind(file: str, named: bool) -> Literal["log", "archive", "other"] | InputE
             return "archive"
         try:
             if not named and not is_dump(source):
-                Decoder(source.name, source.stream)
+                text_head(source.name, source.stream)
         except BinaryInputError as error:
             return error
         break

@@ -33,9 +33,10 @@ class NotReportsError(InputError):
 
 
 def is_saved(source: Source) -> bool:
-    if not source.stream.peek(64).removeprefix(_BOM).lstrip().startswith((b"{", b"[")):
+    data = source.stream.peek(limits.HEAD_BYTES).removeprefix(_BOM)
+    if not data[:300].lstrip().removeprefix(b"[").lstrip().startswith(b"{"):
         return False
-    head = source.stream.peek(limits.HEAD_BYTES).removeprefix(_BOM).decode(errors="replace")
+    head = data.decode(errors="replace")
     first = head.partition("\n")[0]
     return bool(_OURS.match(head[:300]) or _SORTED.match(head[:8000])) or (
         first.startswith("{") and all(key in first for key in _REPORT_KEYS)

@@ -55,6 +55,8 @@ def read_sources(
             jobs.append(Job(source.job.name, (source.name,)))
             conclusions[source.job.name] = source.job.conclusion
     readings = {item.name: item for item in found if isinstance(item, Reading)}
+    if not jobs and all(name == printable(path) for name in readings):  # as most files, it is one log
+        return [*saved, *found]
     if jobs:
         layouts = [Layout(tuple(jobs), tuple(readings))]
     else:

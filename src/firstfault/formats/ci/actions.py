@@ -11,6 +11,7 @@ from functools import partial
 from itertools import islice
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from firstfault.formats.ci import stops
 from firstfault.formats.ci.azure import is_azure
@@ -28,6 +29,7 @@ from firstfault.logs.lines import Line
 from firstfault.patterns import Pattern
 from firstfault.reading.cursor import Cursor
 from firstfault.reading.finding import Finding, Mark
+from firstfault.reading.reader import ClosingReader
 
 _ACTION = Pattern(r"[\w.-]+/[\w./-]+@\S+$|docker://")
 _SETS_UP = Pattern(r"[\w.-]+/(?:checkout|setup-[\w-]+|[\w-]+-toolchain|cache(?:/restore)?)@")
@@ -66,7 +68,7 @@ def _running_step(cursor: Cursor, last: int | None = None) -> Step:
         return step_after(cursor, None, last)
     name = job.opening.text.partition("##[group]")[2].removeprefix("Run ")
     step = step_after(cursor, job.opening, last, name or job.opening.text)
-    return step._replace(first=_header_end(cursor, job.opening) + 1)
+    return replace(step, first=_header_end(cursor, job.opening) + 1)
 
 
 def _header_end(cursor: Cursor, opening: Line) -> int:
@@ -195,5 +197,5 @@ READERS = [
     ),
     _reader(("##[error]",), r"##\[error\]", _read_error),
     _reader(("Cleaning up orphan processes",), r"Cleaning up orphan processes$", _read_job_end),
-    _reader((), "", _read_log_end),
+    ClosingReader(name="github-actions", read=_read_log_end, priority=90, passive=True),
 ]

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from firstfault.formats.ci import stops
 from firstfault.formats.ci.step import (
@@ -54,7 +55,7 @@ def _running_step(cursor: Cursor) -> Step:
     name = task.opening.text.partition("Starting: ")[2] if task.opening else None
     step = step_after(cursor, task.opening, cursor.line.number - 1, name)
     banner = last_line(cursor, _BANNER_END, "=" * 20, before=step.first + _BANNER_LINES)
-    return step._replace(first=max(step.first, banner.number + 1)) if banner else step
+    return replace(step, first=max(step.first, banner.number + 1)) if banner else step
 
 
 def _read_start(cursor: Cursor) -> Iterator[Mark]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -20,7 +19,7 @@ _TIMEOUT_STATUS = 124  # of coreutils' `timeout`
 _FAILED_STEPS = 100
 
 
-class Step(NamedTuple):
+class Step(Struct, frozen=True):
     """A step's output lies in the lines `first` to `last`. `opening` is the line that names it."""
 
     first: int

@@ -1,12 +1,12 @@
 """The ways in which a CI system ends a job by itself."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from firstfault.model import Category
 from firstfault.reading.finding import Standing
 
 
-class Stop(NamedTuple):
+class Stop(Struct, frozen=True):
     type: str
     category: Category
     standing: Standing = "fault"

@@ -7,6 +7,8 @@ and `after_script` get no such closing line, so they never count as failed steps
 from collections.abc import Iterator
 from functools import partial
 
+from msgspec.structs import replace
+
 from firstfault.formats.ci import stops
 from firstfault.formats.ci.step import (
     Step,
@@ -45,7 +47,7 @@ def _read_exit(cursor: Cursor) -> Iterator[Finding | Mark]:
     opening = next((line for line in echoes if _COMMAND.match(line.text)), None)
     step = step_after(cursor, opening, end - 1, command)
     if opening:  # the echo has as many lines as the closing line
-        step = step._replace(first=step.first + cursor.line.number - end)
+        step = replace(step, first=step.first + cursor.line.number - end)
     yield from exited(cursor, step, cursor.match["status"])
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise, takewhile
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from firstfault.logs.lines import Line
 from firstfault.patterns import Pattern
@@ -42,13 +43,13 @@ _CLOCK = Pattern(
 )
 
 
-class _Time(NamedTuple):
+class _Time(Struct, frozen=True):
     seconds: float  # since midnight
     day: int | None
     clock: str
 
 
-class _Step(NamedTuple):
+class _Step(Struct, frozen=True):
     line: Line
     value: int
     total: str | None

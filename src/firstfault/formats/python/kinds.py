@@ -1,7 +1,8 @@
 """What an exception's type and message say about it: its category, who is to blame, and its standing."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from firstfault.model import Category, Frame
 from firstfault.patterns import Pattern
@@ -12,7 +13,7 @@ NOTEBOOK_WRAPPERS = frozenset(("CellExecutionError", "PapermillExecutionError"))
 SYNTAX_ERRORS = frozenset(("SyntaxError", "IndentationError", "TabError"))
 
 
-class _Kind(NamedTuple):
+class _Kind(Struct, frozen=True):
     """An exception is of this kind if its class has one of the `names`, or its message the `words`."""
 
     category: Category

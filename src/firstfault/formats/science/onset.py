@@ -7,7 +7,6 @@ costs the same whatever its size.
 from collections.abc import Iterator, Sequence
 from itertools import dropwhile, islice
 from math import inf, isfinite, isnan
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -46,7 +45,7 @@ _NOT_FINITE = precompiled(r"(?:nan|inf(?:inity)?)(?![^\s,;|)\]}])")
 _ROW = precompiled(r"\n[-+. \t|,]{0,80}+\d[-+.\de]{0,40}+[ \t|,]{1,80}+[-+.]{0,2}\d[-+.\de \t|,]{0,600}+\n")
 
 
-class _Onset(NamedTuple):
+class _Onset(Struct, frozen=True):
     name: str
     first: Sample  # that was bad
     before: Sample | None  # the last good one

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from firstfault.logs.lines import Line
 from firstfault.patterns import Pattern
@@ -24,7 +25,7 @@ _COUNTERS = (
 _FIRST_HEADING = Pattern(r"(?i)#?(?:\w*step|it(?:er\w*)?|epoch|cycle|time)")
 
 
-class Sample(NamedTuple):
+class Sample(Struct, frozen=True):
     value: float
     printed: str
     line: Line

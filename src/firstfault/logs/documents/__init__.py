@@ -11,16 +11,18 @@ from firstfault.logs.documents.document import Document, rows_of
 from firstfault.logs.documents.wrapping import may_be_wrapped, rejoin
 from firstfault.logs.pastes import has_lone_returns
 from firstfault.logs.streams import ByteStream
+from firstfault.precompiled import precompiled
 
 _RETURNS_BYTES = 4 * limits.MIB  # a longer line is more likely a counter that redraws itself
 _FENCE = r"\s*(?:```\w*\s+)?"
-_JUNIT = (
-    _FENCE + r"(?:<\?.*?\?>\s*|<!--.*?-->\s*|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>\s*)*+(?=<testsuites?[\s>/])"
+_JUNIT = precompiled(
+    _FENCE + r"(?:<\?.*?\?>\s*|<!--.*?-->\s*|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>\s*)*+(?=<testsuites?[\s>/])",
+    re.DOTALL,
 )
 _PREAMBLE = (
     r"(?:(?:#|//|\$) .*\n){0,3}(?:HTTP/\d.*\n(?:[\w-]+:.*\n)*+\s*)*+"  # a comment, a prompt, `curl -i`
 )
-_JSON = _FENCE + _PREAMBLE + r'(?=\{\s*"|\[\s*[{"]|")'
+_JSON = precompiled(_FENCE + _PREAMBLE + r'(?=\{\s*"|\[\s*[{"]|")')
 # How those start, also in UTF-16. Most logs are spared the patterns.
 _MARKS = (b"<", b"{", b"[", b'"', b"`", b"# ", b"// ", b"$ ", b"HTTP/", b"\xff", b"\xfe", b"\0")
 
@@ -38,14 +40,14 @@ def _open(stream: ByteStream) -> Document | None:
     head = stream.peek(limits.HEAD_BYTES)
     if head[:4096].lstrip(b" \t\r\n\xef\xbb\xbf").startswith(_MARKS):
         text = text_of(head)
-        if opening := re.match(_JUNIT, text, re.DOTALL):
+        if opening := _JUNIT.match(text):
             from firstfault.logs.documents.junit import read_junit
 
             whole = _whole(stream, "JUnit XML", limits.DOCUMENT_BYTES)
             return read_junit(text_of(whole), opening.end()) if whole else None
         if text.startswith("<?xml"):
             stream.warn("this XML is not a JUnit report, so it is read as plain text")
-        elif opening := re.match(_JSON, text):
+        elif opening := _JSON.match(text):
             from firstfault.logs.documents import json_strings
 
             if json_strings.may_be_one_value(text, opening.end()):

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from msgspec import Struct
 
@@ -12,7 +12,7 @@ from firstfault.model import TestCounts
 PartStanding = Literal["fault", "follow-on", "handled"]  # by the file's own words
 
 
-class Row(NamedTuple):
+class Row(Struct, frozen=True):
     """A line of the log."""
 
     number: int  # of the file's line that holds its start
@@ -20,7 +20,7 @@ class Row(NamedTuple):
     is_ours: bool = False  # a heading for the readers, which the file does not hold
 
 
-class Claim(NamedTuple):
+class Claim(Struct, frozen=True):
     """What the file itself calls a failure. It stands where no reader knows the text."""
 
     type: str | None

@@ -3,6 +3,8 @@
 from collections import Counter
 from itertools import dropwhile, pairwise
 
+from msgspec.structs import replace
+
 from firstfault import limits
 from firstfault.logs.documents import junit_styles
 from firstfault.logs.documents.document import Claim, Document, Part, Row, rows_of
@@ -105,7 +107,7 @@ def _trimmed(rows: list[Row]) -> list[Row]:
     """Less the layout of the XML around them."""
     for _ in range(2):
         rows = list(dropwhile(lambda row: not row.text.strip(), reversed(rows)))
-    return [rows[0]._replace(text=rows[0].text.lstrip()), *rows[1:]] if rows else rows
+    return [replace(rows[0], text=rows[0].text.lstrip()), *rows[1:]] if rows else rows
 
 
 def _add(document: Document, case: Case, problem: Problem, note: str | None) -> None:

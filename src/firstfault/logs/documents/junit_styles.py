@@ -6,6 +6,8 @@ Each style puts that back, so that the same reader gives the same fingerprint.
 from collections.abc import Callable
 from itertools import takewhile
 
+from msgspec.structs import replace
+
 from firstfault.logs.documents.document import Row, rows_of
 from firstfault.logs.documents.junit_cases import Case, Problem
 from firstfault.patterns import Pattern
@@ -61,7 +63,7 @@ def _pytest(case: Case, problem: Problem, rows: list[Row]) -> list[Row] | None:
     elif problem.tag == "error":
         title = f"ERROR at {'teardown' if message.startswith(TEARDOWN) else 'setup'} of {title}"
     if not rows:
-        rows = [row._replace(text=f"E   {row.text}") for row in rows_of(message, problem.number)]
+        rows = [replace(row, text=f"E   {row.text}") for row in rows_of(message, problem.number)]
     return [*_ours(problem, "=== FAILURES ===", f"___ {title} ___"), *rows]
 
 
@@ -100,7 +102,7 @@ def _googletest(case: Case, problem: Problem, rows: list[Row]) -> list[Row] | No
     if not (rows and case.attributes.get("status") == "run" and _PLACE.match(rows[0].text)):
         return None
     heading = _ours(problem, f"[ RUN      ] {case.classname}.{case.name}")
-    return [*heading, rows[0]._replace(text=f"{rows[0].text}: Failure"), *rows[1:]]
+    return [*heading, replace(rows[0], text=f"{rows[0].text}: Failure"), *rows[1:]]
 
 
 def _catch2(case: Case, problem: Problem, rows: list[Row]) -> list[Row] | None:
@@ -109,10 +111,10 @@ def _catch2(case: Case, problem: Problem, rows: list[Row]) -> list[Row] | None:
     heading = _ours(
         problem, "-" * 79, *case.name.replace("/", "/  ").split("/"), "-" * 79, end["place"], "." * 79, ""
     )
-    verdict, details = rows[0]._replace(text=f"{end['place']}: FAILED:"), rows[1:-1]
+    verdict, details = replace(rows[0], text=f"{end['place']}: FAILED:"), rows[1:-1]
     if problem.tag == "error" and details:
         details[-1:-1] = _ours(problem, "due to unexpected exception with message:")
-        details[-1] = details[-1]._replace(text=f"  {details[-1].text}")
+        details[-1] = replace(details[-1], text=f"  {details[-1].text}")
     return [*heading, verdict, *details]
 
 
@@ -127,7 +129,7 @@ def _ctest(case: Case, problem: Problem, rows: list[Row]) -> list[Row] | None:
 def _julia(case: Case, problem: Problem, rows: list[Row]) -> list[Row] | None:
     if not (rows and rows[0].text.startswith(("Test Failed at ", "Error During Test at "))):
         return None
-    return [rows[0]._replace(text=f"{case.name}: {rows[0].text}"), *rows[1:]]
+    return [replace(rows[0], text=f"{case.name}: {rows[0].text}"), *rows[1:]]
 
 
 def _vitest(case: Case, problem: Problem, rows: list[Row]) -> list[Row] | None:
@@ -149,7 +151,7 @@ def _javascript(case: Case, problem: Problem, rows: list[Row]) -> list[Row] | No
                 if text.startswith(("Error: expect(", "Error: thrown: "))
                 else text
             )
-            rows = [row._replace(text=text), *rows[index + 1 :]]
+            rows = [replace(row, text=text), *rows[index + 1 :]]
             break
     is_qualified = is_node or case.name.startswith(case.classname)
     test = case.name if is_qualified else f"{case.classname} {case.name}"

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from firstfault.logs.documents.document import Claim, Document, Part, PartStanding, Row, rows_of
 from firstfault.logs.documents.json_strings import Text
 from firstfault.patterns import Pattern
@@ -100,7 +102,7 @@ def _error(output: dict[str, Any], rows_before: int) -> tuple[list[Row], Claim, 
         number = next((text.number for text in _texts(list(output.values()))), 1)
         rows = rows_of(f"{name}: {value}", number)
     if any(row.text.startswith("Stacktrace:") for row in rows):  # IJulia leaves out the REPL's first word
-        rows[0] = rows[0]._replace(text=f"ERROR: {rows[0].text}")
+        rows[0] = replace(rows[0], text=f"ERROR: {rows[0].text}")
     claim = Claim(name or None, value or name or "the cell failed", rows_before + len(rows))
     return rows, claim, name == "SystemExit" and value in _QUIET_EXITS
 

@@ -8,6 +8,8 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
+import stringzilla
+
 from firstfault import limits
 from firstfault.logs.documents.document import Document, Row
 from firstfault.logs.lines import decode
@@ -87,7 +89,7 @@ def _lines(data: bytes) -> list[bytes]:
 
 def _is_quoted_printable(head: bytes) -> bool:
     """It ends a broken line with `=`, and spells every other `=` as a code."""
-    if b"=\n" not in head and b"=\r\n" not in head:
+    if not (stringzilla.contains(head, b"=\n") or stringzilla.contains(head, b"=\r\n")):
         return False
     if b"quoted-printable" in head:  # the headers are not encoded
         head = re.split(rb"\n\r?\n", head.partition(b"quoted-printable")[2], maxsplit=1)[-1]

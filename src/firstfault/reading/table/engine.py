@@ -1,6 +1,6 @@
 """Makes a reader of each row of a format. Nothing is compiled until the row's trigger is seen."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 
 from firstfault.model import TestCounts
@@ -23,7 +23,7 @@ class Table:
     """One format. It may use the frames that any of its `neighbours` names. A user's is `untrusted`."""
 
     def __init__(
-        self, format: Format, neighbours: Sequence["Table"] = (), *, untrusted: bool = False
+        self, format: Format, neighbours: Callable[[], Iterable["Table"]] = tuple, *, untrusted: bool = False
     ) -> None:
         self.format = format
         self._neighbours = neighbours
@@ -37,7 +37,7 @@ class Table:
 
     def grammar(self, name: str) -> tuple[FrameGrammar, bool] | None:
         """The frames of this name, and whether the outermost is printed first."""
-        for table in (self, *self._neighbours):
+        for table in (self,) if name in self.format.frames else self._neighbours():
             if frames := table.format.frames.get(name):
                 layouts = map(table.pattern, each(frames.layouts))
                 return FrameGrammar(frames.language, *layouts), frames.outermost_first

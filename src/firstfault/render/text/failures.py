@@ -1,6 +1,6 @@
 """One failure as text, in more or less detail."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from firstfault.frames.folding import Run, fold, index_of
 from firstfault.frames.shorten import clip, clip_start, short_types
@@ -13,7 +13,7 @@ _SHORT_SOURCE = 2  # lines on each side of the culprit's
 _OTHER_THREAD = ("thread", "goroutine")
 
 
-class Detail(NamedTuple):
+class Detail(Struct, frozen=True):
     """How much of a failure to show."""
 
     message_lines: int

@@ -1,7 +1,8 @@
 """The answer for each log. The more there is to say, the less detail each cause gets."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from firstfault.frames.shorten import clip, clip_start, common_folder, short_types
 from firstfault.model import Report
@@ -19,7 +20,7 @@ from firstfault.render.text.failures import (
 from firstfault.render.text.page import SCREEN, Page, blocks, first_that_fits
 
 
-class _Plan(NamedTuple):
+class _Plan(Struct, frozen=True):
     first: Detail
     rest: Detail
     detailed: int = 9  # how many causes get more than a line
