@@ -1,5 +1,7 @@
 """Every limit on what is read and kept. `docs/limits.md` states them for users."""
 
+import os
+
 KIB = 1024
 MIB = 1024 * KIB
 GIB = 1024 * MIB
@@ -35,3 +37,7 @@ ARCHIVE_DEPTH = 4
 ARCHIVE_MEMBERS = 100_000
 UNPACKED_FLOOR_BYTES = 1 * GIB  # any input may unpack to this much ...
 UNPACKED_RATIO = 250  # ... or to this many times its own size
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

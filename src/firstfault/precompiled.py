@@ -6,6 +6,8 @@ Where a Python does not give the very same pattern that way, `re.compile` is use
 
 import marshal
 import re
+import sys
+import zlib
 from functools import cache
 from importlib import import_module
 from typing import Any, AnyStr
@@ -15,7 +17,7 @@ from firstfault.cache import Entry
 _MOST_KEPT = 4_000  # more than we have, so only the patterns of older versions are lost
 _PROBE = r"(?i)(?P<name>[a-c]+?)\s(\d|$)"
 
-_ENTRY = Entry("patterns", b"")
+_ENTRY = Entry("patterns", b"zlib")
 _new: dict[tuple[str | bytes, int], bytes] = {}
 
 
@@ -23,11 +25,11 @@ def precompiled(source: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
     """The same as `re.compile`, for a pattern that holds nothing from a log."""
     key = (source, int(flags))
     if code := _stored().get(key):
-        return _assemble(source, marshal.loads(code))
+        return _assemble(source, marshal.loads(zlib.decompress(code)))
     if not _is_supported():
         return re.compile(source, flags)
     parts = _translate(source, int(flags))
-    _new[key] = marshal.dumps(parts)
+    _new[key] = zlib.compress(marshal.dumps(parts))  # all are read at each start, and few are used
     return _assemble(source, parts)
 
 
@@ -63,7 +65,7 @@ def _translate(source: str | bytes, flags: int) -> tuple[Any, ...]:
 
 
 def _assemble(source: AnyStr, parts: tuple[Any, ...]) -> re.Pattern[AnyStr]:
-    pattern: re.Pattern[AnyStr] = import_module("_sre").compile(source, *parts)
+    pattern: re.Pattern[AnyStr] = sys.modules["_sre"].compile(source, *parts)
     return pattern
 
 
@@ -71,6 +73,6 @@ def _assemble(source: AnyStr, parts: tuple[Any, ...]) -> re.Pattern[AnyStr]:
 def _is_supported() -> bool:
     try:
         ours, theirs = _assemble(_PROBE, _translate(_PROBE, 0)), re.compile(_PROBE)
-    except (ImportError, AttributeError, TypeError, RuntimeError):
+    except (ImportError, KeyError, AttributeError, TypeError, RuntimeError):
         return False
     return ours == theirs and (ours.groups, ours.groupindex) == (theirs.groups, theirs.groupindex)

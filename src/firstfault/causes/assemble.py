@@ -12,7 +12,6 @@ from firstfault.causes.actions import decide_action
 from firstfault.causes.context import add_context
 from firstfault.causes.describe import Context, describe, drop_idle_rules
 from firstfault.causes.diagnose import diagnose
-from firstfault.causes.former import known_entry
 from firstfault.causes.listing import choose_listed, to_failure
 from firstfault.causes.numeric import add_numeric_notes
 from firstfault.causes.rules.clues import claimed_lines
@@ -137,7 +136,10 @@ def _list_failures(
 
 
 def _add_users_knowledge(failure: Failure, root: Event, context: Context) -> None:
-    failure.known = known_entry(root, context.rules)
+    if context.rules.known:
+        from firstfault.causes.former import known_entry
+
+        failure.known = known_entry(root, context.rules)
     if context.source and failure.culprit:
         from firstfault.frames.source import source_lines
 

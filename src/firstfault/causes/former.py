@@ -13,7 +13,7 @@ _LINES = 12  # on each side of a cause's own
 
 
 def known_entry(root: Event, rules: RuleFile) -> Known | None:
-    if root.generic or not rules.known:
+    if root.generic:
         return None
     entries = map(rules.known_for, _fingerprints(root))
     return next(filter(None, entries), None)

@@ -59,7 +59,11 @@ class _Openings(Struct):
 
     def fitting(self, text: str) -> Iterable[int]:
         found = self.pattern.match(text)
-        return compress(self.tests, map(is_not, found.groups(), repeat(None))) if found else ()
+        return (
+            compress(self.tests, map(is_not, found.groups(), repeat(None)))
+            if found and found.lastindex
+            else ()
+        )
 
 
 @cache

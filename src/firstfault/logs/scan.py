@@ -113,17 +113,18 @@ class BackgroundScan:
         self._new_slot: Callable[[], _Slot] = SimpleQueue
         self._work: SimpleQueue[tuple[bytes, _Slot] | None] = SimpleQueue()
         self._slots: deque[_Slot] = deque()
+        self._scanner = scanner
         self._threads = [
-            threading.Thread(target=self._scan, args=(scanner,), daemon=True)
-            for _ in range(min(_THREADS, os.cpu_count() or 1))
+            threading.Thread(target=self._serve, daemon=True)
+            for _ in range(min(_THREADS, limits.usable_cores() - 1))
         ]
         for thread in self._threads:
             thread.start()
 
-    def _scan(self, scanner: Scanner) -> None:
+    def _serve(self) -> None:
         for data, slot in iter(self._work.get, None):
             try:
-                slot.put(scanner.scan(data))
+                slot.put(self._scanner.scan(data))
             except BaseException as error:
                 slot.put(error)
 
@@ -132,7 +133,14 @@ class BackgroundScan:
         self._work.put((data, self._slots[-1]))
 
     def next_hits(self) -> Hits:
-        if isinstance(hits := self._slots.popleft().get(), BaseException):
+        """Rather than wait for them, this thread scans the chunks that no other has taken."""
+        from queue import Empty
+
+        awaited = self._slots.popleft()
+        with suppress(Empty):
+            while awaited.empty() and (task := self._work.get_nowait()):
+                task[1].put(self._scanner.scan(task[0]))
+        if isinstance(hits := awaited.get(), BaseException):
             raise hits
         return hits
 

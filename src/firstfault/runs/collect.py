@@ -43,7 +43,7 @@ def collect(
     tasks = {index: entry for index, entry in enumerate(entries) if not isinstance(entry, InputError)}
     costs = {index: cost for index, (files, _) in tasks.items() if (cost := _cost(files))}
     if jobs is None:
-        jobs = min(usable_cores(), 1 + sum(costs.values()) // _POOL_PAYS_FROM)
+        jobs = min(limits.usable_cores(), 1 + sum(costs.values()) // _POOL_PAYS_FROM)
 
     done: dict[int, list[Answer]] = {}
     if costs and (scheduler or min(jobs, len(costs)) > 1):
@@ -65,10 +65,6 @@ def collect(
             finished += 1
             if progress:
                 progress(finished, len(tasks))
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _cost(files: Input) -> int | None:

@@ -19,8 +19,8 @@ from firstfault.capture.sweep.progress import Progress
 from firstfault.capture.sweep.results import Folder, Result, log_path
 from firstfault.capture.sweep.worker import Worker, run_job_for_dask
 from firstfault.errors import FirstfaultError
+from firstfault.limits import usable_cores
 from firstfault.runs.cluster import connect
-from firstfault.runs.collect import usable_cores
 from firstfault.runs.sweep_paths import attempt_path
 
 _POLL_SECONDS = 0.1
