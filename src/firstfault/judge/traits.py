@@ -15,9 +15,10 @@ from firstfault.precompiled import precompiled
 
 Traits = frozenset[str]
 
-_TAGS = Pattern(r"(?:(?:(?:##)?\[[^\]]{1,40}\]:?|==\d{1,9}==|>>+|[#│┃|➤] |=> ) *){1,4}")
+_TAGS = precompiled(r"(?:(?:(?:##)?\[[^\]]{1,40}\]:?|==\d{1,9}==|>>+|[#│┃|➤] |=> ) *){1,4}", re.ASCII)
+_ONLY_LETTERS = bytes(byte if bytes([byte]).isalpha() else ord(" ") for byte in range(256))
 _WORDS = precompiled(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_LETTERS = Pattern("[A-Za-z]{3}|[А-я぀-힣]")
+_LETTERS = precompiled("[A-Za-z]{3}|[А-я぀-힣]")
 _INDENT = Pattern(r"\s*(?:\[\w{1,8}\]\s*|# +)?")
 
 
@@ -103,6 +104,13 @@ def _index() -> tuple[list[_Test], dict[str, list[int]], _Openings, _Openings]:
     return tests, by_cue, untagged, tagged
 
 
+@lru_cache(maxsize=32_768)
+def _called_for_by(letters: bytes) -> tuple[int, ...]:
+    """The forms that have a cue among the words of a run of letters, such as `KeyError`."""
+    by_cue = _index()[1]
+    return tuple(form for word in _WORDS.findall(letters.decode()) for form in by_cue.get(word.lower(), ()))
+
+
 @lru_cache(maxsize=32_768)  # the jobs of one project print much the same lines
 def traits_of(text: str) -> Traits:
     """Besides those of the file, a line with no word in it is `wordless`."""
@@ -110,10 +118,9 @@ def traits_of(text: str) -> Traits:
     if len(line) > SHORT_TEXT:  # the kind of a line shows at its start, and a system's reason at its end
         line = f"{line[: SHORT_TEXT - 81]} {line[-80:]}"
     words = line[tags.end() :] if (tags := _TAGS.match(line)) else line
-    tests, by_cue, untagged, tagged = _index()
+    tests, _, untagged, tagged = _index()
     called = {*untagged.fitting(words), *tagged.fitting(line)}
-    for cue in by_cue.keys() & " ".join(_WORDS.findall(line)).lower().split():
-        called.update(by_cue[cue])
+    called.update(*map(_called_for_by, line.encode(errors="replace").translate(_ONLY_LETTERS).split()))
     found: set[str] = set() if _LETTERS.search(words) else {"wordless"}
     for index in sorted(called):
         test = tests[index]

@@ -67,7 +67,7 @@ class Unwrapper:
 
     def unwrap(self, raw: bytes, number: int, trigger: str | None = None) -> Line:
         """Of a line that carriage returns redrew, keep the last state, or the one with `trigger`."""
-        text = decode(raw).rstrip()
+        text = (raw.decode() if raw.isascii() and 0 not in raw else decode(raw)).rstrip()
         if "\r" in text:
             return self._redrawn(text, number, trigger)
         found = prefixes.KNOWN.match(text)

@@ -9,6 +9,7 @@ _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?"
 _DATE_TIME = rf"\d{{4}}[-/]\d\d[-/]\d\d[T _]{_CLOCK}(?:Z| ?[+-]\d\d:?\d\d\b| UTC)?"
 _SYSLOG_TIME = rf"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) )?{_MONTH} [ \d]?\d {_CLOCK}(?: 20\d\d\b)?"
 _TIME = rf"{_DATE_TIME}|{_SYSLOG_TIME}|{_CLOCK}"
+_MAY_BE_A_TIME = r"(?=\d|[A-Z][a-z][a-z] )"  # most lines are spared the long alternatives
 _NAME = r"[\w.@/-]{1,120}"
 
 # Each form takes one space after it and no more, because indentation matters to the readers.
@@ -16,10 +17,10 @@ _NAME = r"[\w.@/-]{1,120}"
 # Every repetition has a bound, so this runs on Python's engine whatever the length of the line.
 _FORMS = (
     # journalctl and syslog
-    rf"(?P<time_syslog>{_SYSLOG_TIME}|{_DATE_TIME}) [\w.-]{{1,64}} "
+    rf"{_MAY_BE_A_TIME}(?P<time_syslog>{_SYSLOG_TIME}|{_DATE_TIME}) [\w.-]{{1,64}} "
     rf"(?P<tag_syslog>{_NAME}\[\d{{1,9}}\]|kernel):(?: |$)",
     # a bare timestamp; the container runtime of Kubernetes and GitLab's runner add a stream to theirs
-    rf"(?P<time>{_TIME})(?: std(?:out|err) [FP](?: |$)| [0-9a-f]{{2}}[OE][ +]|:?(?: |\t|$))",
+    rf"{_MAY_BE_A_TIME}(?P<time>{_TIME})(?: std(?:out|err) [FP](?: |$)| [0-9a-f]{{2}}[OE][ +]|:?(?: |\t|$))",
     # Airflow logs all that a task prints at these levels. A graver level stays, as part of the text.
     rf"\[(?P<time_airflow>\d{{4}}-\d\d-\d\d(?:, |[T ]){_CLOCK}(?: [A-Z]{{2,5}}| ?[+-][\d:]{{2,5}}|Z)?)\] "
     r"(?:\{{1,2}(?:logging_mixin\.py:\d{1,5}\}{1,2} (?:INFO|WARNING) -"
@@ -27,7 +28,7 @@ _FORMS = (
     r"|INFO -)(?: \[base\])?(?: |$)",
     rf"\[(?P<time_bracketed>{_TIME})\]:? ?",
     r"\[ {0,6}\d{1,8}\.\d{6}\] ?",  # dmesg
-    rf"[^\t\n]{{1,200}}+\t[^\t\n]{{1,200}}+\t\ufeff?(?P<time_gh>{_DATE_TIME})(?: |$)",  # gh run view --log
+    rf"[^\t]{{1,200}}+\t[^\t]{{1,200}}+\t\ufeff?(?P<time_gh>{_DATE_TIME})(?: |$)",  # gh run view --log
     r"\[rank(?P<rank>\d{1,7})\]: ?",  # PyTorch
     r"\[(?P<tag_torchrun>(?:default|trainer|worker|rank_?)\d{1,7})\]:",
     r"\[\d{1,10},(?P<rank_mpirun>\d{1,7})\]<std(?:out|err|diag)>:",
@@ -36,7 +37,7 @@ _FORMS = (
     r"\((?P<tag_ray>[\w.:<>-]{0,100} ?(?:rank=\d{1,7} )?pid=\d{1,9})(?:, ip=[\d.]{7,15})?\) ?",
     rf"\[(?P<time_sglang>{_DATE_TIME}) (?P<tag_sglang>[A-Z_]{{2,8}}\d{{1,5}}(?: \w{{3,13}}){{0,5}})\] ",
     r"\[(?:pod|process)/(?P<tag_pod>[^\] ]{1,300})\] ?",  # kubectl logs --prefix
-    r"(?P<tag_compose>[a-zA-Z][\w.-]{0,100}[-_]\d{1,4}) {1,60}\|(?: |$)",
+    r"(?=[^ ]{3,106}+ {1,60}+\|)(?P<tag_compose>[a-zA-Z][\w.-]{0,100}[-_]\d{1,4}) {1,60}\|(?: |$)",
     r"#(?P<tag_buildkit>\d{1,4}) \d{1,5}\.\d{1,3}(?: |$)",
     r" {0,8}From worker (?P<tag_julia>\d{1,6}):(?:\t| {1,4}|$)",
     r"\ufeff",

@@ -50,7 +50,9 @@ class ByteStream:
         self._problems.append(problem)
 
     def peek(self, size: int) -> bytes:
-        while len(self._peeked) < size and (more := self._read(min(size - len(self._peeked), limits.MIB))):
+        while (lacking := size - len(self._peeked)) > 0 and self.taken != self.size:
+            if not (more := self._read(min(lacking, limits.MIB))):
+                break
             self._peeked += more
         return bytes(memoryview(self._peeked)[:size])
 

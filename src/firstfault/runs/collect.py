@@ -84,7 +84,7 @@ def _cost(files: Input) -> int | None:
 
 
 def _batches(costs: dict[int, int], jobs: int) -> list[Batch]:
-    target = min(_BATCH_COST, sum(costs.values()) // (4 * jobs))
+    target = min(_BATCH_COST, sum(costs.values()) // (16 * jobs))
     batches: list[Batch] = []
     size = target
     for index, cost in costs.items():

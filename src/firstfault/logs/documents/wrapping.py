@@ -124,21 +124,25 @@ def _wrapping_of(lines: list[bytes]) -> "_Wrapping | None":
     if b"\t" in whole:
         measures.append(lambda line: _size(line.expandtabs()))
     if b"\t" in whole or b"\r" in whole:  # as `fold` counts
-        measures.append(lambda line: max(map(len, line.expandtabs().split(b"\r"))))
+        measures.append(_folded_size)
     found: list[_Wrapping] = []
     for measure in measures:
         sizes = list(map(measure, lines))
-        if max(sizes) in _TERMINAL_WIDTHS and (sizes.count(max(sizes)) > 2 or max(sizes) in _USUAL_WIDTHS):
-            found.append(_WithinWords(lines, sizes, max(sizes)))
+        if (width := max(sizes)) in _TERMINAL_WIDTHS and (width in _USUAL_WIDTHS or sizes.count(width) > 2):
+            found.append(_WithinWords(lines, sizes, width))
         # A mail program leaves a word that is longer than a line as it is.
-        near = (pair for pair in zip(sizes, lines, strict=True) if pair[0] >= _MAIL_WIDTHS.start)
-        if (width := max((size for size, line in near if b" " in line.strip()), default=0)) in _MAIL_WIDTHS:
+        longest_first = sorted(range(len(lines)), key=sizes.__getitem__, reverse=True)
+        if (width := next((sizes[i] for i in longest_first if b" " in lines[i].strip()), 0)) in _MAIL_WIDTHS:
             found.append(_BetweenWords(lines, sizes, width))
     return max((wrapping for wrapping in found if wrapping.evidence), key=lambda w: w.evidence, default=None)
 
 
 def _size(line: bytes) -> int:
     return len(line) if line.isascii() else len(line.decode(errors="replace"))
+
+
+def _folded_size(line: bytes) -> int:
+    return max(map(len, line.expandtabs().split(b"\r"))) if b"\r" in line else len(line.expandtabs())
 
 
 def _opening(text: str) -> str:
