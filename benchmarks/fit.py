@@ -50,7 +50,7 @@ class Lesson(NamedTuple):
 
 def lesson(kind, project, readings, ranges):
     context = Context(rules=rules())
-    case = weigh(runs_of(readings, context, []), context, context.weights)
+    case = weigh(runs_of(readings, context, []), context.rules, context.weights)
     if case.outcome != "failed" or not case.ranked:
         return None
     ranked = sorted(case.ranked, key=lambda each: each.candidate.line)

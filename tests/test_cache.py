@@ -35,6 +35,7 @@ def test_a_warm_start_loads_less_and_a_damaged_cache_is_made_again(folder):
     again, warm = answer()
     assert (again, b"KeyError" in again[1]) == (expected, True)
     assert {"rtoml", "firstfault.formats.native.valgrind"} <= cold - warm
+    assert "firstfault.judge.hang.compare" not in warm
     kinds = {path.name.partition("-")[0] for path in folder.iterdir()}
     assert kinds == {"data", "patterns", "readers", "triggers"}
     whole = {path: path.read_bytes() for path in folder.iterdir()}
@@ -63,6 +64,12 @@ def test_an_edited_package_does_not_get_the_old_entries(folder, tmp_path, monkey
         )
     for _ in ("cold", "warm"):
         assert b'"format":"kiln"' in answer(log)[0][1]
+    table = copy / "formats" / "data" / "tools" / "pottery.toml"
+    for trigger in ("GLAZE", "SLIP"):
+        row = f'triggers = "{trigger}"\nstart = "{trigger} .*"\nsample = "{trigger} ran"'
+        table.write_text(f'[[format]]\nname = "pottery"\n[[format.report]]\n{row}\n')
+        for _ in ("cold", "warm"):
+            assert b'"format":"pottery"' in answer(f"{trigger} ran\n".encode())[0][1]
 
 
 def test_a_stored_pattern_is_the_one_that_python_compiles(folder, monkeypatch):

@@ -5,6 +5,7 @@ from made_logs import KILLED, asan_fault, cause, gdb_fault, julia_error, python_
 from support import EXAMPLES
 
 from firstfault import analyze
+from firstfault.causes import masking
 from firstfault.causes.masking import mask
 
 
@@ -144,3 +145,14 @@ def test_a_failure_that_says_too_little_is_generic(log):
 )
 def test_a_title_is_one_short_line(error, title):
     assert cause(python_error(error)).title == title
+
+
+def test_a_mask_is_skipped_only_where_it_would_change_nothing():
+    lines = {
+        line for log in EXAMPLES.glob("*/*.log") for line in log.read_text(errors="replace").splitlines()
+    }
+    texts = [*sorted(lines)[::5], "at (nil)", "-N and +N", "deadbeef-dead-beef-dead-beefdeadbeef", "a ‘b’"]
+    for needed, pattern, replacement in masking._MASKS:
+        lacking = str.maketrans("", "", needed)
+        for text in (text.translate(lacking) for text in texts if needed):
+            assert pattern.sub(replacement, text) == text, pattern

@@ -152,8 +152,9 @@ def _is_symptom(root: Failure) -> bool:
         kind = Parts.of(root.fingerprint.replace("-generic", "", 1)).kind
         return not (root.category in _BUGS or kind in _FAULTS or kind.startswith("std::"))
     words = _words(root)
-    is_fallout = any(rule.look and rule.search(words) is not None for rule in built_in_rules().follow_on)
-    return is_fallout or (root.category != "assertion" and bool(_FROM_OUTSIDE.search(words)))
+    return built_in_rules().calls_a_symptom(words) or (
+        root.category != "assertion" and bool(_FROM_OUTSIDE.search(words))
+    )
 
 
 def _words(root: Failure) -> str:

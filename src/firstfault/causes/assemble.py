@@ -37,7 +37,7 @@ _NOTES = 3  # of the readers on a run whose outcome is unknown, and names in one
 def assemble(name: str, readings: Sequence[Reading], context: Context) -> Report:
     report = Report(log=name, logs=[reading.name for reading in readings])
     warnings: list[str] = []
-    case = weigh(runs_of(readings, context, warnings), context, context.weights)
+    case = weigh(runs_of(readings, context, warnings), context.rules, context.weights)
     decision = decide(case, partial(describe, context=context, warnings=warnings), context.weights)
 
     report.outcome, report.failed, report.reasons = case.outcome, case.outcome == "failed", decision.reasons

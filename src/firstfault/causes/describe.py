@@ -29,15 +29,6 @@ class Context(Struct, kw_only=True):
     source: str | None = None
     weights: Weights = field(default_factory=built_in_weights)
 
-    def dismisses(self, text: str) -> bool:
-        """Whether a rule says that a line is no cause."""
-        rules = (*self.rules.noise, *self.rules.wrapper) if self.rules.may_give_a_role(text) else ()
-        return any(rule.search(text) is not None for rule in rules)
-
-    def calls_a_symptom(self, text: str) -> bool:
-        rules = self.rules.follow_on if self.rules.may_give_a_role(text) else ()
-        return any(rule.look and rule.search(text) is not None for rule in rules)
-
 
 def describe(event: Event, context: Context, warnings: list[str]) -> None:
     """Settings come last: they never change a fingerprint."""

@@ -127,9 +127,8 @@ class Stretch:
     def endings(self) -> list[int]:
         """The lines that say that something has ended badly, and the one after the scope."""
         scope, ends = self.scope, self._harmful.endings
-        lines = {
-            row.number for row in self.outline.rows if not row.traits.isdisjoint(POINTING) and _counts(row)
-        }
+        pointing = (row for row in self.outline.rows if not row.traits.isdisjoint(POINTING))
+        lines = {row.number for row in pointing if not row.report and "harmless" not in row.traits}
         lines.update(ends[bisect_left(ends, scope.first) : bisect_right(ends, scope.last)])
         return [*sorted(lines), scope.last + 1]
 
@@ -269,10 +268,6 @@ class Stretch:
                 strong = latest = candidate
             if candidate.opener or candidate.event or not candidate.traits.isdisjoint(TELLING):
                 previous = candidate
-
-
-def _counts(row: Row) -> bool:
-    return not row.report and "harmless" not in row.traits
 
 
 def _near(row: Row, following: Row | None) -> Row | None:

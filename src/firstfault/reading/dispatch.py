@@ -83,7 +83,7 @@ class Dispatcher:
         """`baseline` has the wordings of a passing run's lines. This log's own go into `wordings`."""
         decoder = Decoder(source.name, source.stream)
         unwrapper = Unwrapper(decoder.head, self.scanner.first_trigger)
-        log = LogState(source.name, Window(decoder, source.lines_before), unwrapper, baseline, decoder.head)
+        log = LogState(source.name, Window(decoder, source.lines_before), unwrapper, decoder.head)
         one_pass = _Pass(self, log)
         restarts = Restarts(log, decoder.head)
         with closing(one_pass):
@@ -111,7 +111,9 @@ class Dispatcher:
             notes=log.notes,
             restarts=restarts.lines,
             kept=kept,
-            usual=frozenset(line.number for line in kept if log.is_usual(line.text)),
+            usual=frozenset(line.number for line in kept if wording(line.text) in baseline)
+            if baseline
+            else frozenset(),
             is_cut=one_pass.calls.budget.is_exceeded or bool(source.stream.warnings),
             lacks_far_lines=one_pass.calls.endings.is_short,
             bursts=one_pass.calls.repeats.bursts,

@@ -24,9 +24,7 @@ def wording(text: str) -> int:
 
 
 class LogState:
-    def __init__(
-        self, name: str, window: Window, unwrapper: Unwrapper, baseline: frozenset[int], head: bytes
-    ) -> None:
+    def __init__(self, name: str, window: Window, unwrapper: Unwrapper, head: bytes) -> None:
         self.name = name
         self.findings: list[Finding] = []  # so far, in the order of their first lines
         self.marks: list[Mark] = []
@@ -50,7 +48,6 @@ class LogState:
         self.shapes = Shapes()
         self.out_of_reach: dict[Tags, int] = {}  # where a reader stopped waiting for a process
         self._streams: dict[tuple[Forms, bool], Streams] = {}
-        self._baseline = baseline
         self._starting_at: dict[int, Entry] = {}
         self._ending_at: dict[int, Entry] = {}
 
@@ -71,10 +68,6 @@ class LogState:
             self.unwrapper.label_kind = kind
             self._forget_lines()
             self._streams.clear()
-
-    def is_usual(self, text: str) -> bool:
-        """Whether the passing run given as a baseline prints such a line too."""
-        return bool(self._baseline) and wording(text) in self._baseline
 
     def line_at(self, offset: int, number: int, forward: bool) -> Entry | None:
         """As `Window.line_at`, unwrapped. Going `forward`, `number` is the previous line's."""

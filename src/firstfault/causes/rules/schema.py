@@ -160,6 +160,15 @@ class RuleFile(Struct, forbid_unknown_fields=True, dict=True):
         """A quick test for all the rules of noise, wrappers and follow-ons."""
         return self._role_signs.occur_in(text)
 
+    def dismisses(self, text: str) -> bool:
+        """Whether a rule says that a line is no cause."""
+        rules = (*self.noise, *self.wrapper) if self.may_give_a_role(text) else ()
+        return any(rule.search(text) is not None for rule in rules)
+
+    def calls_a_symptom(self, text: str) -> bool:
+        rules = self.follow_on if self.may_give_a_role(text) else ()
+        return any(rule.look and rule.search(text) is not None for rule in rules)
+
     def known_for(self, fingerprint: str) -> Known | None:
         for entry in self.known:
             if entry.fingerprint == fingerprint and not entry.is_expired:

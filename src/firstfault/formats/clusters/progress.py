@@ -205,7 +205,7 @@ def _read_end(cursor: Cursor) -> Iterator[Mark]:
     span = (cursor.line.number - _NEAR_THE_END, cursor.line.number)
     late = takewhile(lambda line: line.number >= span[0], cursor.behind_holding(*_STOP_WORDS))
     stops = [*reversed(list(late))][:_STOPS_DESCRIBED]
-    stops += [cursor.line] * any(word in cursor.line.text for word in _STOP_WORDS)
+    stops += [cursor.line] * any(map(cursor.line.text.__contains__, _STOP_WORDS))
     lines = [cursor.line, *islice(cursor.behind(own=False), _LINES_SEARCHED)] if stops else []
     for stop in stops:
         before = [line for line in lines if line.number < stop.number]

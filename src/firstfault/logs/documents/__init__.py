@@ -14,7 +14,7 @@ from firstfault.logs.streams import ByteStream
 from firstfault.precompiled import precompiled
 
 _RETURNS_BYTES = 4 * limits.MIB  # a longer line is more likely a counter that redraws itself
-_FENCE = r"\s*(?:```\w*\s+)?"
+_FENCE = r"\A\s*+(?:```\w*+\s++)?"
 _JUNIT = precompiled(
     _FENCE + r"(?:<\?.*?\?>\s*|<!--.*?-->\s*|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>\s*)*+(?=<testsuites?[\s>/])",
     re.DOTALL,
