@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import BinaryIO, cast
 
 from firstfault import dumps, limits
-from firstfault.causes.assemble import Context, assemble, fingerprints_in
+from firstfault.causes.assemble import Context, NamedRun, assemble_each, fingerprints_in
 from firstfault.causes.diagnose import clue_readers
 from firstfault.causes.rules.load import load_rules
 from firstfault.errors import BinaryInputError, FirstfaultError, InputError, SkippedInputError
@@ -92,7 +92,16 @@ class Analyzer:
 
     def report(self, name: str, readings: Sequence[Reading]) -> Report:
         """Judge files as one run."""
-        report = assemble(name, readings, self._context)
+        return self.reports([(name, readings)])[0]
+
+    def reports(self, jobs: Sequence[NamedRun]) -> list[Report]:
+        """The same for each of several runs, and quicker than one by one."""
+        reports = assemble_each(jobs, self._context)
+        return [
+            self._completed(report, readings) for report, (_, readings) in zip(reports, jobs, strict=True)
+        ]
+
+    def _completed(self, report: Report, readings: Sequence[Reading]) -> Report:
         if documents := {r.name: r for r in readings if isinstance(r, DocumentReading)}:
             renumber(report, documents)
         report.warnings += self._warnings

@@ -23,21 +23,35 @@ from firstfault.judge.event import Event
 from firstfault.judge.hang import with_hang
 from firstfault.judge.merge import merge_findings
 from firstfault.judge.onsets import with_onset
-from firstfault.judge.pipeline import weigh
+from firstfault.judge.pipeline import Case, weigh
 from firstfault.judge.run import Run
 from firstfault.model import Alternative, Failure, Report, TestCounts
 from firstfault.reading.dispatch import Reading, is_strict
 from firstfault.reading.finding import Mark
 
-__all__ = ["Context", "assemble", "fingerprints_in", "runs_of"]
+__all__ = ["Context", "NamedRun", "assemble", "assemble_each", "fingerprints_in", "runs_of"]
+
+NamedRun = tuple[str, Sequence[Reading]]  # a report's name, and the files of its run
 
 _NOTES = 3  # of the readers on a run whose outcome is unknown, and names in one note
 
 
 def assemble(name: str, readings: Sequence[Reading], context: Context) -> Report:
+    return assemble_each([(name, readings)], context)[0]
+
+
+def assemble_each(jobs: Sequence[NamedRun], context: Context) -> list[Report]:
+    """Each step is taken for all before the next, so that its code stays in the CPU's caches."""
+    warnings: list[list[str]] = [[] for _ in jobs]
+    runs = [runs_of(readings, context, own) for (_, readings), own in zip(jobs, warnings, strict=True)]
+    cases = [weigh(each, context.rules, context.weights) for each in runs]
+    return [_report(*job, case, own, context) for job, case, own in zip(jobs, cases, warnings, strict=True)]
+
+
+def _report(
+    name: str, readings: Sequence[Reading], case: Case, warnings: list[str], context: Context
+) -> Report:
     report = Report(log=name, logs=[reading.name for reading in readings])
-    warnings: list[str] = []
-    case = weigh(runs_of(readings, context, warnings), context.rules, context.weights)
     decision = decide(case, partial(describe, context=context, warnings=warnings), context.weights)
 
     report.outcome, report.failed, report.reasons = case.outcome, case.outcome == "failed", decision.reasons

@@ -24,6 +24,7 @@ Batch = list[int]
 _FILE_COST = 1 * limits.MIB
 _POOL_PAYS_FROM = 100 * limits.MIB
 _BATCH_COST = 32 * limits.MIB
+_HELD_FINDINGS = 200  # of the logs that wait to be judged together
 
 
 def collect(
@@ -104,12 +105,21 @@ def _batches(costs: dict[int, int], jobs: int) -> list[Batch]:
 def read_batch(tasks: Sequence[Task], settings: Settings, folder: str = "") -> list[list[Answer]]:
     """`folder` is where relative paths start, for a worker that runs elsewhere."""
     analyzer = analyzer_for(settings)
-    # Reading all before judging any keeps each step's code in the CPU's caches, which saves a tenth.
-    found = [_read(analyzer, files, named, folder) for files, named in tasks]
-    return [
-        [analyzer.report(each.name, [each]) if isinstance(each, Reading) else each for each in of_task]
-        for of_task in found
-    ]
+    answers: list[list[Answer]] = []
+    unjudged, findings = [], 0
+    for files, named in tasks:
+        unjudged.append(found := _read(analyzer, files, named, folder))
+        findings += sum(len(each.findings) for each in found if isinstance(each, Reading))
+        if findings > _HELD_FINDINGS:
+            answers += _judged(analyzer, unjudged)
+            unjudged, findings = [], 0
+    return answers + _judged(analyzer, unjudged)
+
+
+def _judged(analyzer: Analyzer, found: Sequence[Sequence[Answer | Reading]]) -> list[list[Answer]]:
+    jobs = [(each.name, [each]) for of_task in found for each in of_task if isinstance(each, Reading)]
+    reports = iter(analyzer.reports(jobs))
+    return [[next(reports) if isinstance(each, Reading) else each for each in of_task] for of_task in found]
 
 
 def _read_in_worker(tasks: Sequence[Task], settings: Settings) -> list[list[Answer]]:
