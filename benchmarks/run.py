@@ -119,7 +119,7 @@ def corpus(folder, options):
     if options.rival:
         yardsticks["ci-log-intelligence"] = [options.rival, "-c", RIVAL]
     for name, command in yardsticks.items():
-        (ours, theirs), reports = side_by_side([*FIRSTFAULT, *paths], [*command, *paths], rounds=3)
+        (ours, theirs), reports = side_by_side([*FIRSTFAULT, *paths], [*command, *paths], rounds=9)
         assert len(reports) == len(paths) and sum(report["failed"] for report in reports) > 0.9 * len(paths)
         row(work, f"{ours:.2f} s", f"{name} {theirs:.2f} s", f"{theirs / ours:.1f}× the speed")
 

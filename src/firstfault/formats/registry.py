@@ -64,9 +64,8 @@ def built_in() -> dict[str, list[Reader]]:
 def _readers_of(file: str) -> Sequence[Reader]:
     if file.endswith(".toml"):
         return [reader for table in _tables_in(file) for reader in table.readers()]
-    return getattr(
-        import_module(f"{__package__}.{file.removesuffix('.py').replace('/', '.')}"), "READERS", ()
-    )
+    module = file.removesuffix(".py").replace("/", ".")
+    return getattr(import_module(f"{__package__}.{module}"), "READERS", ())
 
 
 def users_tables(formats: Iterable[Format]) -> list[Table]:
