@@ -72,7 +72,8 @@ def convert(data: Any, shape: type[T], where: str) -> T:
         raise FirstfaultError(f"{where}: {error}") from None
 
 
-def packaged(module_file: str, folder: str) -> list[str]:
-    """The TOML files in a folder beside a module, in a fixed order."""
+def packaged(module_file: str, folder: str, extension: str = ".toml") -> list[str]:
+    """The files of one kind in a folder beside a module, in a fixed order."""
     root = os.path.join(os.path.dirname(module_file), folder)
-    return [os.path.join(root, name) for name in sorted(os.listdir(root)) if name.endswith(".toml")]
+    names = (name for name in sorted(os.listdir(root)) if name != "__init__.py")
+    return [os.path.join(root, name) for name in names if name.endswith(extension)]

@@ -9,6 +9,7 @@ from firstfault.redact import redact_text
 _READ_CHARACTERS = 1_000
 _KEPT_CHARACTERS = 200
 _TELLING_CHARACTERS = 60
+_DIGIT, _SLASH, _ANY = "0123456789", "/\\", ""
 
 _TEMPORARY = Pattern(
     r"(?:\.?tmp|temp|jl_|cc|pymp-|rustc|Rtmp)[._-]?(?P<random>[A-Za-z0-9_]{6,10})(?P<end>\.\w+)?$"
@@ -25,7 +26,7 @@ _CODE = Pattern(
     r"(?P<code>0x[0-9a-f]{1,8}|-?\d{1,10})\b(?P<after>\.\d|[:,]? \(?[a-z]|)"
 )
 # Digits pass the masks as private characters.
-_HIDDEN = str.maketrans("0123456789", "".join(map(chr, range(0xE000, 0xE00A))))
+_HIDDEN = str.maketrans(_DIGIT, "".join(map(chr, range(0xE000, 0xE00A))))
 _SHOWN = {hidden: digit for digit, hidden in _HIDDEN.items()}
 _NOT_THERE = Pattern(r"(?i)404 Client Error|repository '?\S+ not found|failed to clone from .*credential")
 _ANNOUNCEMENT = Pattern(r":$|^\d+ validation errors? for \S+$|^Exception encountered when calling ")
@@ -82,7 +83,6 @@ def _after_prefix(found: Match) -> str:
     return found["prefix"] + "N"
 
 
-_DIGIT, _SLASH, _ANY = "0123456789", "/\\", ""
 # Each is tried only on a message that has one of the characters that stand before it.
 _MASKS: tuple[tuple[str, Pattern, str | Callable[[Match], str]], ...] = (
     (

@@ -30,15 +30,14 @@ _LAST = ("ci", "generic")
 def tables() -> dict[str, list[Table]]:
     """The formats in `data/FAMILY/*.toml`, by family."""
     return {
-        family: [table for file in _files(f"data/{family}", ".toml") for table in _tables_in(file)]
+        family: [table for file in _table_files(family) for table in _tables_in(file)]
         for family in _folders(_DATA)
     }
 
 
 @cache
-def _tables_in(file: str) -> list[Table]:
+def _tables_in(path: str) -> list[Table]:
     """The tests check them, so start-up need not."""
-    path = os.path.join(_HERE, file)
     formats = datafiles.convert(datafiles.read_toml(path), FormatFile, path).format
     return [Table(format, _our_tables) for format in formats]
 
@@ -52,9 +51,9 @@ def built_in() -> dict[str, list[Reader]]:
     """Our own readers, by family: the parsers, then the tables."""
     files: defaultdict[str, list[str]] = defaultdict(list)
     for family in set(_folders(_HERE)) - {"data", "shared"}:
-        files[family] += _files(family, ".py")
+        files[family] += datafiles.packaged(__file__, family, ".py")
     for family in _folders(_DATA):
-        files[family] += _files(f"data/{family}", ".toml")
+        files[family] += _table_files(family)
     families = (*_FIRST, *sorted(set(files).difference(_FIRST, _LAST)), *_LAST)
     readers = readers_in([file for family in families for file in files[family]], _readers_of)
     return {family: [reader for file in files[family] for reader in readers[file]] for family in families}
@@ -64,7 +63,7 @@ def built_in() -> dict[str, list[Reader]]:
 def _readers_of(file: str) -> Sequence[Reader]:
     if file.endswith(".toml"):
         return [reader for table in _tables_in(file) for reader in table.readers()]
-    module = file.removesuffix(".py").replace("/", ".")
+    module = os.path.relpath(file, _HERE).removesuffix(".py").replace(os.sep, ".")
     return getattr(import_module(f"{__package__}.{module}"), "READERS", ())
 
 
@@ -76,9 +75,8 @@ def users_tables(formats: Iterable[Format]) -> list[Table]:
     return theirs
 
 
-def _files(folder: str, extension: str) -> list[str]:
-    names = sorted(os.listdir(os.path.join(_HERE, folder)))
-    return [f"{folder}/{name}" for name in names if name.endswith(extension) and not name.startswith("_")]
+def _table_files(family: str) -> list[str]:
+    return datafiles.packaged(__file__, os.path.join("data", family))
 
 
 def _folders(path: str) -> list[str]:

@@ -18,6 +18,7 @@ from firstfault.reading.state import wording
 
 LASTING = frozenset(("test", "located", "difference"))  # a tool goes on after these, and fails at its end
 POINTING = frozenset(("exit", "verdict", "pointer", "tally"))
+ONLY_POINTING = POINTING - {"tally"}  # a count also tells of what failed
 TELLING = STATEMENTS | LASTING | {"complaint", "trouble", "comparison", "tally", "pointer"}
 ROUTINE = frozenset(("working", "tidying", "finished", "success", "clean-tally"))
 _LOUD = frozenset(("error", "logged", "flagged", "fatal", "exception", "trouble"))

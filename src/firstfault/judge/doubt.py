@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from firstfault.judge.candidates import POINTING, TELLING, Candidate
+from firstfault.judge.candidates import ONLY_POINTING, TELLING, Candidate
 from firstfault.judge.cause import Ranked
 from firstfault.judge.weights import Weights
 
@@ -78,10 +78,7 @@ def _says_why(ranked: Ranked, least: float) -> bool:
     event = ranked.candidate.event
     if event:
         return not event.is_wrapper or bool(event.signal or event.finding.process or event.finding.test)
-    if (
-        not ranked.candidate.traits.isdisjoint(POINTING - {"tally"})
-        and "grave" not in ranked.candidate.traits
-    ):
+    if not ranked.candidate.traits.isdisjoint(ONLY_POINTING) and "grave" not in ranked.candidate.traits:
         return False
     return ranked.share >= (_PLAIN_SHARE if ranked.candidate.traits.isdisjoint(TELLING) else least)
 

@@ -213,7 +213,7 @@ def weigh_harm(run: Run, weights: Mapping[str, Weight]) -> dict[Event, Harm]:
         why = f"the error at line {event.finding.line}, which carries it, did no harm"
         harms |= {inner: Harm(why) for inner in chains.inside(event, unless=harms)}
     events = [event for event in run.events if event not in harms]
-    chains = Chains(events) if harms else chains
+    chains = Chains(events)
     fatal = frozenset(event.fingerprint for event in events if event.finding.certain and not event.generic)
     past_the_end = run.reading.lines + 1
     next_event, next_start, next_wrapper = None, past_the_end, past_the_end

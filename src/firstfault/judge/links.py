@@ -102,7 +102,7 @@ class Links:
         }
         suspects = [event for event in faults if is_suspect[event]]
         causes = self._without_echoes([event for event in faults if not is_suspect[event]], lead)
-        if suspects and not causes and (leaver := _first_to_leave(wrappers, suspects)):
+        if not causes and (leaver := _first_to_leave(wrappers, suspects)):
             self._promote(leaver, causes)
         # The least victim-like go first, so that they can explain the others.
         for event in sorted(in_order(suspects), key=lambda event: (_victimhood(event), event.generic)):
@@ -235,7 +235,7 @@ def _is_teardown(first: Event, later: Event) -> bool:
 
 def _first_to_leave(wrappers: Sequence[Event], suspects: Sequence[Event]) -> Event | None:
     """Where every error is a victim's, a launcher may still name a rank that is none of them."""
-    if any(_victimhood(event) in (0, 2) for event in suspects):
+    if not suspects or any(_victimhood(event) in (0, 2) for event in suspects):
         return None
     victims = {name for event in suspects for name in (event.finding.process, event.finding.pid) if name}
     unnamed = any(not (event.finding.process or "").startswith("rank ") for event in suspects)

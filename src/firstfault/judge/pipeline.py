@@ -57,8 +57,6 @@ def weigh(runs: Sequence[Run], rules: LineRules, weights: Weights) -> Case:
 def _doubted(run: Run, harms: dict[Event, Harm]) -> list[Event]:
     """The faults that only seem to have been survived, each once."""
     events = [event for event in run.events if harms[event].was_survived and not harms[event].fact]
-    if not events:
-        return []
     carried = Chains(events).innermost
     faults = (event for event in events if event not in carried and not event.is_wrapper)
     return list({(event.fingerprint, run.scope_of(event)): event for event in faults}.values())

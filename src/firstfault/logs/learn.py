@@ -64,11 +64,10 @@ def learn_layer(lines: Sequence[str], first_trigger: Callable[[str], int | None]
     lines = [line for line in lines if line]
     if len(lines) < 2:
         return None
-    if indent := lines[0][0] == " " and min(
-        len(line) - len(line.lstrip(" ")) for line in lines
-    ):  # a Markdown code block
+    if lines[0][0] == " " and (indent := min(len(line) - len(line.lstrip(" ")) for line in lines)):
+        # A Markdown code block, unless the spaces pad numbers, as with `cat -n` and `srun --label`.
         is_aligned = all(_NUMBERED.match(line) and not KNOWN.match(line, indent) for line in lines)
-        if not is_aligned:  # as `cat -n` and `srun --label` pad their numbers
+        if not is_aligned:
             return Layer(f" {{0,{indent}}}")
     # Most logs have no such prefix, which their first characters already show.
     kinds = ["w" if (first := line.lstrip()[:1]).isalnum() else first for line in lines]

@@ -48,6 +48,7 @@ KNOWN = precompiled("|".join(f"(?:{form})" for form in _FORMS), re.ASCII)
 # So they count only where the line that starts a report has one too.
 LABEL = precompiled(r" {0,6}(?P<label>\d{1,7}):(?: |$)", re.ASCII)  # srun --label, ctest -V
 QUOTE = precompiled(r">(?: |$)")
+LABEL_OR_QUOTE_STARTS = frozenset(" 0123456789>")
 
 # A process's tag, where a line that lacks its line feed has another one glued to it.
 GLUED = precompiled(

@@ -22,7 +22,6 @@ from firstfault.redact import cut
 
 _KEPT_FIRST, _KEPT_LAST = 40, 20
 _LEARNT_PREFIXES = 3  # with listed ones between them
-_LOCAL_OPENINGS = frozenset("> 0123456789")
 _RUN_GAP = 4096
 _BYTES_PER_LINE = 16 * limits.KIB  # searched in the time that unwrapping one line takes
 _number = attrgetter("number")
@@ -33,7 +32,7 @@ State = TypeVar("State")
 def local_prefixes(line: Line, label_kind: str) -> tuple[Line, Forms]:
     """Strip the ambiguous prefixes from a line that may start a report, and say which it had."""
     found: Forms = ()
-    while len(found) < 4 and line.text[:1] in _LOCAL_OPENINGS:
+    while len(found) < 4 and line.text[:1] in prefixes.LABEL_OR_QUOTE_STARTS:
         if prefixes.QUOTE.match(line.text):
             form = prefixes.QUOTE
         elif prefixes.LABEL.match(line.text) and prefixes.LABEL not in found:
@@ -119,9 +118,8 @@ class Cursor:
             self.line = Line(self.line.number, text, (*outer, *tags), self.line.time)
         self._rewind()
 
-    def _belongs(self, line: Line) -> bool:
-        tags = self.line.tags
-        return line.tags == tags or (self._loose and line.tags == tags[: len(line.tags)])
+    def _accepts_fewer_tags(self, line: Line) -> bool:
+        return self._loose and line.tags == self.line.tags[: len(line.tags)]
 
     def _wanted(self) -> list[Tags]:
         tags = self.line.tags
@@ -140,7 +138,7 @@ class Cursor:
                 return
             if self._forms:
                 line = without(line, self._forms, log.unwrapper.label_kind)
-            if line.tags != self.line.tags and not self._belongs(line):
+            if line.tags != self.line.tags and not self._accepts_fewer_tags(line):
                 if not (
                     found := log.streams(self._forms).following(
                         offset, number, self._wanted(), self._is_patient
@@ -291,7 +289,7 @@ class Cursor:
                 return
             if forms:
                 line = without(line, forms, log.unwrapper.label_kind)
-            if own and line.tags != tags and not self._belongs(line):
+            if own and line.tags != tags and not self._accepts_fewer_tags(line):
                 streams = log.streams(forms)
                 if not (place := streams.preceding(offset, number, self._wanted(), self._is_patient, floor)):
                     return

@@ -111,9 +111,7 @@ class Dispatcher:
             notes=log.notes,
             restarts=restarts.lines,
             kept=kept,
-            usual=frozenset(line.number for line in kept if wording(line.text) in baseline)
-            if baseline
-            else frozenset(),
+            usual=frozenset(line.number for line in kept if baseline and wording(line.text) in baseline),
             is_cut=one_pass.calls.budget.is_exceeded or bool(source.stream.warnings),
             lacks_far_lines=one_pass.calls.endings.is_short,
             bursts=one_pass.calls.repeats.bursts,
@@ -274,11 +272,9 @@ class _Pass:
         """Run the readers that have no triggers."""
         log, calls = self._log, self.calls
         calls.read_last_copies()
-        if (offset := log.window.start_of_line_before(log.window.size)) is None:
+        if not (entry := log.line_before(log.window.size, log.window.lines)):
             return
-        log.position = offset
-        entry = log.line_at(offset, log.window.lines, False)
-        assert entry is not None
+        log.position = offset = entry[1]
         line, forms = local_prefixes(entry[0], log.unwrapper.label_kind)
         started = {reader.name for reader in calls.budget.calls}
         for reader in self._dispatcher.last_readers:

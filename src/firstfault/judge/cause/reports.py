@@ -23,7 +23,7 @@ def _first_root(it: Reported) -> bool:
 
 @REPORT.evidence
 def _later_root(it: Reported) -> Seen | None:
-    first = it.roots[0] if it.is_harmful else None
+    first = it.first_root if it.is_harmful else None
     return Seen(first.finding.line) if first and first is not it.event else None
 
 

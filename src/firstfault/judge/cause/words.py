@@ -3,13 +3,12 @@
 from functools import partial
 from itertools import islice
 
-from firstfault.judge.candidates import POINTING, ROUTINE, TELLING
+from firstfault.judge.candidates import ONLY_POINTING, ROUTINE, TELLING
 from firstfault.judge.cause.subject import LINE, Subject, evidence_for_either
 from firstfault.judge.outline import STATEMENTS
 from firstfault.judge.weights import Seen
 
 _OUTRIGHT = STATEMENTS - {"grave"}
-_POINTERS = POINTING - {"tally"}
 _FEW_WORDS = 2
 _QUOTED_CHARACTERS = 20
 _ATTEMPT_LINES = 6
@@ -45,7 +44,7 @@ def _complaint(it: Subject) -> bool:
 
 @LINE.evidence
 def _points(it: Subject) -> bool:
-    return not it.candidate.traits.isdisjoint(_POINTERS)
+    return not it.candidate.traits.isdisjoint(ONLY_POINTING)
 
 
 @LINE.evidence
